@@ -6,7 +6,8 @@ CLIENT  = $(BUILD)/client
 CLIENT_SONAME  = libanimd.so.0
 CLIENT_SOURCES = $(wildcard clients/c/*.c) src/io/json_check.c \
                  $(patsubst %,src/base/%.c,arena buffer decimal error json_write memory text) \
-                 $(patsubst %,src/wire/%.c,address decoder fields frame framing hair_decoder unpack)
+                 $(patsubst %,src/wire/%.c,address decoder fields frame framing hair_decoder \
+                     recipe_reader recipe_record unpack)
 CLIENT_OBJECTS = $(CLIENT_SOURCES:%.c=$(BUILD)/pic/%.o)
 OBJCOPY ?= objcopy
 

@@ -90,11 +90,41 @@ void inertia_release(const GraphRun *run, Inertialization *inertia)
     *inertia = (Inertialization){0};
 }
 
+static int32_t key_of(const GraphRun *run, int slot)
+{
+    return pose_key(run->evaluator->library->skeleton, pool_pose(run->pool, slot));
+}
+
+/* Until the offset is measured, the old side is kept under the key of the old pose. */
+static void note_old_side(const GraphRun *run, int index, int slot, Arena *scratch)
+{
+    OffsetOrigin origin = {.key = key_of(run, slot)};
+    origin.sides[ORIGIN_OLD] = capture_layer_recipe(run, index, scratch);
+    offset_origins_add(run->pool->origins, origin);
+}
+
+static void note_origin(const GraphRun *run, const Row *old, MovingRecipe next,
+                        const Inertialization *inertia)
+{
+    OffsetOrigins *origins = run->pool->origins;
+    int32_t key = pose_key(run->evaluator->library->skeleton, old);
+    for (int is_velocity = 0; is_velocity < 2; is_velocity++) {
+        const OffsetOrigin *known = offset_origins_find(origins, key);
+        if (!known)
+            return;
+        key = key_of(run, is_velocity ? inertia->velocity : inertia->offset);
+        offset_origins_add(
+            origins, (OffsetOrigin){key, is_velocity, .sides = {known->sides[ORIGIN_OLD], next}});
+    }
+}
+
 static void capture_inertia(const GraphRun *run, int index, double seconds, Arena *scratch)
 {
     Inertialization *inertia = &layer_state(run->state, &run->graph->layers[index])->inertia;
     int now = store(run, shown_pose(run, index, false, scratch));
     int before = store(run, shown_pose(run, index, true, scratch));
+    if (run->pool->origins)
+        note_old_side(run, index, now, scratch);
     inertia_release(run, inertia);
     *inertia =
         (Inertialization){.offset = now, .velocity = before, .pending = true, .seconds = seconds};
@@ -124,6 +154,8 @@ static void measure_inertia(const GraphRun *run, int index, Inertialization *ine
     inertia_release(run, inertia);
     const Row *entry = shown_pose(run, index, true, scratch);
     const Row *next = shown_pose(run, index, false, scratch);
+    MovingRecipe played =
+        run->pool->origins ? capture_layer_recipe(run, index, scratch) : (MovingRecipe){0};
 
     Row *velocity = pose_measure_offset(scratch, skeleton, old_before, old_now);
     Row *next_velocity = pose_measure_offset(scratch, skeleton, entry, next);
@@ -133,6 +165,8 @@ static void measure_inertia(const GraphRun *run, int index, Inertialization *ine
     inertia->offset = store(run, pose_measure_offset(scratch, skeleton, entry, old_now));
     inertia->velocity = store(run, velocity);
     inertia->seconds = seconds;
+    if (run->pool->origins)
+        note_origin(run, old_now, played, inertia);
 }
 
 void inertia_advance(const GraphRun *run, Inertialization *inertia)

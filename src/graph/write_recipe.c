@@ -273,6 +273,21 @@ Row *capture_layer(const GraphRun *run, int layer, CaptureOptions options, Arena
     return capture(run, layer, &run->graph->layers[layer], options, scratch);
 }
 
+MovingRecipe capture_layer_recipe(const GraphRun *run, int layer, Arena *scratch)
+{
+    const Layer *own = &run->graph->layers[layer];
+    CaptureOptions options = capture_as_shown(run->state, layer_state(run->state, own));
+    Recipe now = write_capture(run->graph, layer, own, options, scratch);
+    for (Op *op = (Op *)now.ops; op < now.ops + now.count; op++) {
+        if (op_names_slot(op))
+            op->index =
+                pose_key(run->evaluator->library->skeleton, pool_pose(run->pool, op->index));
+    }
+    options.tick_ago = true;
+    return (MovingRecipe){now.ops, write_capture(run->graph, layer, own, options, scratch).ops,
+                          now.count};
+}
+
 Row *capture_layers(const GraphRun *run, int count, CaptureOptions options, Arena *scratch)
 {
     return capture(run, count, NULL, options, scratch);

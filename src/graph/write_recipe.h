@@ -2,6 +2,7 @@
  * for fades and corrections. Those live in `scratch`. */
 #pragma once
 #include "graph/run_context.h"
+#include "pose/offset_origins.h"
 
 typedef struct {
     const GraphState *state;
@@ -21,6 +22,9 @@ static inline CaptureOptions capture_as_shown(const GraphState *state, const Lay
 
 /* A layer's own pose, before its mask and weight apply. */
 Row *capture_layer(const GraphRun *run, int layer, CaptureOptions options, Arena *scratch);
+
+/* All of that as it is shown, as a recipe, for pose/offset_origins.h. */
+MovingRecipe capture_layer_recipe(const GraphRun *run, int layer, Arena *scratch);
 
 /* What the first `count` layers make. Each is taken whole. */
 Row *capture_layers(const GraphRun *run, int count, CaptureOptions options, Arena *scratch);

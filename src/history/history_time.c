@@ -102,13 +102,6 @@ HistoryTime history_time_between(const HistoryTime *moment, int64_t from, int64_
     return own;
 }
 
-Placement placement_between(Placement from, Placement to, float amount)
-{
-    Vec3 step = glms_vec3_scale(glms_vec3_sub(to.position, from.position), amount);
-    return (Placement){glms_vec3_add(from.position, step),
-                       quat_nlerp(from.rotation, to.rotation, amount)};
-}
-
 bool history_time_sample(const HistoryTime *moment, const ActorRecord *record, ActorSample *sample)
 {
     *sample = (ActorSample){moment, record, NULL, record->placement};

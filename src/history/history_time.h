@@ -1,5 +1,6 @@
 /* Reads a world at a past time, interpolated as a client would have shown it. */
 #pragma once
+#include "character/pose_between.h"
 #include "history/history_frame.h"
 
 typedef struct {
@@ -62,5 +63,3 @@ const double *actor_sample_cells(const ActorSample *sample, Arena *scratch);
 /* A transform for each joint of `groups`, in `scratch`. */
 Transform *actor_sample_transforms(const ActorSample *sample, const Row *pose, const bool *groups,
                                    Space space, Arena *scratch);
-
-Placement placement_between(Placement from, Placement to, float amount);

@@ -4,10 +4,13 @@
 #include "base/memory.h"
 #include "pose/skeleton.h"
 
+typedef struct OffsetOrigins OffsetOrigins;
+
 typedef struct {
     LIST(Row *) poses;
     LIST(Row *) spare; /* left over when a copy made the pool smaller */
     LIST(int) unused, released;
+    OffsetOrigins *origins; /* see pose/offset_origins.h; neither copied nor freed here */
 } PosePool;
 
 /* A slot holding a copy of `pose`. All the poses in a pool have one skeleton. */

@@ -1,5 +1,7 @@
 #include "rig/ik_stage.h"
 
+#include <string.h>
+
 #include "math/exact.h"
 #include "rig/angles.h"
 
@@ -118,6 +120,15 @@ static void apply(const PoseStage *stage, const void *memory, const PoseContext 
         ik_chain_apply(&ik->chain, &request, context);
 }
 
+/* CCD and FABRIK are always sent solved, since a tiny change can end them an iteration sooner. */
+static void reduce(const PoseStage *stage, void *memory)
+{
+    const IkChain *chain = &((const IkStage *)stage->part)->chain;
+    ReachState *state = memory;
+    if (chain->elbow_count && state->limit.is_lagging == 0)
+        memset(state->deltas, 0, sizeof(JointDelta) * (size_t)chain->count);
+}
+
 void ik_make_stage(const IkStage *ik, const Skeleton *skeleton, PoseStage *stage)
 {
     static const StageKind kind = {
@@ -128,7 +139,8 @@ void ik_make_stage(const IkStage *ik, const Skeleton *skeleton, PoseStage *stage
         .keeps_lengths = true,
         .fields = FIELDS,
         .items = {JOINT_DELTA_FIELDS, offsetof(ReachState, deltas), sizeof(JointDelta)},
-        .has_jumped = goal_has_jumped};
+        .has_jumped = goal_has_jumped,
+        .reduce = reduce};
     stage->kind = &kind;
     stage->part = ik;
     stage->state_size = sizeof(ReachState) + sizeof(JointDelta) * (size_t)ik->chain.count;

@@ -2,6 +2,8 @@
  * goes round by the back. */
 #include "rig/look_at.h"
 
+#include <string.h>
+
 #include "math/exact.h"
 #include "rig/affine.h"
 #include "rig/angles.h"
@@ -228,6 +230,13 @@ static void latch(const PoseStage *stage, void *memory, const LatchContext *latc
         fabsf(state->max_yaw - last.max_yaw) + fabsf(state->max_pitch - last.max_pitch), latching);
 }
 
+static void reduce(const PoseStage *stage, void *memory)
+{
+    LookState *state = memory;
+    if (state->limit.is_lagging == 0 && fabsf(state->yaw) < PI - HYSTERESIS)
+        memset(state->deltas, 0, sizeof(JointDelta) * (size_t)((const LookAt *)stage->part)->count);
+}
+
 static Quat facing_of(const PoseContext *rest, int joint, Vec3 forward)
 {
     Quat facing = gaze_rotation(gaze_along(QUAT_IDENTITY, forward));
@@ -244,7 +253,8 @@ void look_at_make_stage(LookAt *look, const PoseContext *rest, Vec3 forward, Pos
         .keeps_lengths = true,
         .fields = FIELDS,
         .items = {JOINT_DELTA_FIELDS, offsetof(LookState, deltas), sizeof(JointDelta)},
-        .has_jumped = goal_has_jumped};
+        .has_jumped = goal_has_jumped,
+        .reduce = reduce};
     const Skeleton *skeleton = rest->skeleton;
     look->body_facing = facing_of(rest, skeleton->parents[look->joints[0]], forward);
     look->tip_facing = facing_of(rest, look->joints[look->count - 1], forward);

@@ -92,6 +92,9 @@ typedef struct {
     /* At load, given a stage with its name, its inputs and empty sets: gives it its `part` and
      * `state_size`, and fills the sets. NULL if the loader does that. */
     void (*read)(const SettingsReader *reader, PoseStage *stage);
+    /* May be NULL. Zeroes the members that `apply` would work out the same for itself, so that a
+     * stream of recipes need not send them. */
+    void (*reduce)(const PoseStage *stage, void *state);
 } StageKind;
 
 static inline bool stage_kind_is_whole(const StageKind *kind)

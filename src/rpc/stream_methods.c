@@ -40,6 +40,8 @@ static bool read_joints(Call *call, FrameSettings *settings)
         return FAIL(&call->err, "'clips' are sent in place of joints, so leave out 'joints'");
     if (settings->format == FORMAT_HAIR && (settings->clips || settings->joints))
         return FAIL(&call->err, "the format 'hair' has no 'joints' or 'clips'; subscribe apart");
+    if (settings->format == FORMAT_RECIPE && settings->clips)
+        return FAIL(&call->err, "the format 'recipe' has no 'clips'; subscribe apart");
     for (int i = 0; settings->joints && i < settings->joints->count; i++) {
         if (!check_joint(call, settings->joints->items[i]))
             return false;
@@ -49,9 +51,10 @@ static bool read_joints(Call *call, FrameSettings *settings)
 
 static bool check_mixed_rates(const FrameSettings *settings, const Selection *selection, Error *err)
 {
-    if ((settings->mixed_rates || selection->tier_count) && settings->format != FORMAT_PACKED &&
-        settings->format != FORMAT_RAW)
-        return FAIL(err, "'tiers' and 'mixed_rates' are for the formats 'packed' and 'raw'");
+    if ((settings->mixed_rates || selection->tier_count) &&
+        (settings->format == FORMAT_JSON || settings->format == FORMAT_HAIR))
+        return FAIL(err,
+                    "'tiers' and 'mixed_rates' are for the formats 'packed', 'recipe' and 'raw'");
     return settings->mixed_rates || !selection->tier_count ||
            FAIL(err, "'tiers' need a subscription that is made with 'mixed_rates'");
 }
@@ -67,7 +70,7 @@ static bool read_selection(Call *call, FrameSettings *settings)
 
 static bool read_quality(Call *call, FrameSettings *settings)
 {
-    static const char *const formats[] = {"raw", "packed", "json", "hair"};
+    static const char *const formats[] = {"raw", "packed", "json", "hair", "recipe"};
     int format = call_choice(call, "format", formats, COUNT_OF(formats), FORMAT_PACKED);
     if (format < 0)
         return false;

@@ -5,6 +5,7 @@
 #include "math/exact.h"
 #include "step/watch.h"
 #include "stream/clip_curves.h"
+#include "stream/played_recipe.h"
 #include "stream/selection.h"
 #include "world/prefetch.h"
 
@@ -38,7 +39,9 @@ static EncodedActor read_actor(const void *context, void *source)
 {
     const PooledEncoder *pooled = context;
     Actor *actor = source;
-    if (!pooled->settings.clips)
+    if (pooled->settings.encoding == ENCODING_RECIPE)
+        actor_prepare_recipe(actor);
+    else if (!pooled->settings.clips)
         actor_watch(actor, pooled->settings.interval);
     bool travels = actor->character->root_motion != ROOT_MOTION_OFF;
     RootDelta total = travels ? actor->run.state->travelled : (RootDelta){0};
@@ -64,6 +67,11 @@ static void prefetch_actors(const EncodedActor *next, const EncodedActor *after)
     prefetch_state(next->source, NEED_RECIPE | NEED_RIG);
 }
 
+static const char *hash_of(const Character *character, Arena *arena)
+{
+    return arena_text(arena, character->name);
+}
+
 static Encoder *make_encoder(const EncoderPool *pool, PooledEncoder *pooled)
 {
     const WorldDefinition *definition = pool->world->definition;
@@ -72,7 +80,7 @@ static Encoder *make_encoder(const EncoderPool *pool, PooledEncoder *pooled)
     for (int i = 0; i < definition->character_names.count; i++) {
         const Character *character = &definition->characters[i];
         rigs[i] = (EncoderRig){character->name, pooled->subsets[i].skeleton, character->scale,
-                               character->root_motion != ROOT_MOTION_OFF};
+                               character->root_motion != ROOT_MOTION_OFF, character};
     }
     return encoder_new(&(EncoderSettings){
         .encoding = settings->encoding,
@@ -88,6 +96,9 @@ static Encoder *make_encoder(const EncoderPool *pool, PooledEncoder *pooled)
         .workers = pool->world->workers,
         .simd = pool->world->simd,
         .prefetch = prefetch_actors,
+        .read_recipe = actor_played_recipe,
+        .hash_of = hash_of,
+        .weather = &pool->world->weather,
     });
 }
 

@@ -20,7 +20,7 @@ struct FrameSource {
     LIST(uint32_t) shown;  /* its actors' ids */
     uint64_t shown_roster; /* the index's, or 0 before the first frame */
     ActorNames entered, left;
-    /* The rest is made on demand, and goes with a restart. For raw and packed: */
+    /* The rest is made on demand, and goes with a restart. For raw, packed and recipes: */
     int tier_count;
     PooledEncoder *encoders[1 + MAX_TIERS];
     FrameTier tiers[1 + MAX_TIERS];
@@ -259,7 +259,7 @@ static void compare_with_shown(FrameSource *source, const SelectedActors *chosen
 
 static bool has_records(const FrameSource *source)
 {
-    return source->settings.format == FORMAT_RAW || source->settings.format == FORMAT_PACKED;
+    return source->settings.format != FORMAT_JSON && source->settings.format != FORMAT_HAIR;
 }
 
 void frame_source_plan(FrameSource *source, FrameRequest request)

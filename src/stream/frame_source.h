@@ -6,13 +6,14 @@
 #include "stream/json_frame.h"
 #include "stream/selector.h"
 
-typedef enum { FORMAT_RAW, FORMAT_PACKED, FORMAT_JSON, FORMAT_HAIR } Format;
+typedef enum { FORMAT_RAW, FORMAT_PACKED, FORMAT_JSON, FORMAT_HAIR, FORMAT_RECIPE } Format;
 
 static inline Encoding format_encoding(Format binary)
 {
-    return binary == FORMAT_PACKED ? ENCODING_PACKED
-           : binary == FORMAT_HAIR ? ENCODING_HAIR
-                                   : ENCODING_RAW;
+    return binary == FORMAT_PACKED   ? ENCODING_PACKED
+           : binary == FORMAT_RECIPE ? ENCODING_RECIPE
+           : binary == FORMAT_HAIR   ? ENCODING_HAIR
+                                     : ENCODING_RAW;
 }
 
 typedef struct {

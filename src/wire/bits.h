@@ -23,6 +23,21 @@ static inline int32_t unzigzag(uint32_t value)
     return (int32_t)(value >> 1) ^ -(int32_t)(value & 1);
 }
 
+static inline int wide_bit_length(uint64_t value)
+{
+    return value ? 64 - __builtin_clzll(value) : 0;
+}
+
+static inline uint64_t wide_zigzag(int64_t value)
+{
+    return (uint64_t)value << 1 ^ (uint64_t)(value >> 63);
+}
+
+static inline int64_t wide_unzigzag(uint64_t value)
+{
+    return (int64_t)(value >> 1) ^ -(int64_t)(value & 1);
+}
+
 /* The caller makes room beforehand, and 8 bytes more than will be written. */
 typedef struct {
     uint8_t *at;
@@ -89,6 +104,22 @@ static inline uint32_t bits_get_code(BitReader *reader, int order)
     }
     reader->at += (size_t)zeroes;
     return bits_get(reader, zeroes + order + 1) - (1u << order);
+}
+
+/* For values below 2^63. */
+static inline uint64_t bits_get_wide_code(BitReader *reader, int order)
+{
+    int length = order + 1;
+    for (int zeroes = 32; zeroes == 32 && length < 64; length += zeroes) {
+        zeroes = 32 - bit_length(bits_peek32(reader));
+        reader->at += (size_t)zeroes;
+    }
+    if (length >= 64) {
+        reader->overlong = true;
+        return 0;
+    }
+    uint64_t high = length > 32 ? (uint64_t)bits_get(reader, length - 32) << 32 : 0;
+    return (high | bits_get(reader, length > 32 ? 32 : length)) - (UINT64_C(1) << order);
 }
 
 static inline bool bits_failed(const BitReader *reader)

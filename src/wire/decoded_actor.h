@@ -2,6 +2,7 @@
 #pragma once
 #include "wire/channel.h"
 #include "wire/frame.h"
+#include "wire/recipe_record.h"
 
 /* An actor's pose is its position and rotation, these for each joint, then morphs and curves. */
 enum { PLACEMENT_FLOATS = 7, JOINT_FLOATS = 10 };
@@ -16,6 +17,7 @@ typedef struct {
     int float_count, channel_count;
     const float *rest; /* packed only: what each channel after the actor's own starts at */
     const char *hash;  /* recipes only: of its compiled character */
+    int input_count;   /* recipes only */
 } DecodedRig;
 
 typedef struct {
@@ -28,4 +30,5 @@ typedef struct {
     float *pose;
     double root_motion[3];
     WireChannel *channels; /* packed only */
+    RecipeRecord recipe;
 } DecodedActor;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "wire/recipe_reader.h"
 #include "wire/unpack.h"
 
 /* A few bytes can announce a large actor, so their sum is bounded. It allows 170,000 of 41 joints.
@@ -13,6 +14,7 @@ static void actor_free(DecodedActor *actor)
     free(actor->name);
     free(actor->pose);
     free(actor->channels);
+    recipe_record_free(&actor->recipe);
     *actor = (DecodedActor){.id = actor->id};
 }
 
@@ -70,6 +72,17 @@ static bool read_rest(Decoder *decoder, ByteReader *reader, DecodedRig *rig, Err
     return true;
 }
 
+static bool read_character(Decoder *decoder, ByteReader *reader, DecodedRig *rig, Error *err)
+{
+    rig->hash = read_text_into(reader, &decoder->arena);
+    uint32_t inputs = read_varint(reader);
+    if (inputs > MAX_RECORD_INPUTS)
+        return FAIL(err, "a rig has too many inputs");
+    rig->input_count = (int)inputs;
+    rig->channel_count += rig->input_count;
+    return true;
+}
+
 static bool read_rig(Decoder *decoder, ByteReader *reader, Error *err)
 {
     DecodedRig rig = {.character = read_text_into(reader, &decoder->arena)};
@@ -89,7 +102,9 @@ static bool read_rig(Decoder *decoder, ByteReader *reader, Error *err)
     rig.morphs = keep_texts(decoder, reader, rig.morph_count);
     rig.curves = keep_texts(decoder, reader, rig.curve_count);
     if (!read_parents(decoder, reader, &rig, err) ||
-        (decoder->header.encoding == ENCODING_PACKED && !read_rest(decoder, reader, &rig, err)))
+        (decoder->header.encoding == ENCODING_PACKED && !read_rest(decoder, reader, &rig, err)) ||
+        (decoder->header.encoding == ENCODING_RECIPE &&
+         !read_character(decoder, reader, &rig, err)))
         return false;
     LIST_PUSH(decoder->rigs, rig);
     return true;
@@ -185,8 +200,36 @@ static bool read_roster(Decoder *decoder, ByteReader *reader, Error *err)
     return !reader->failed;
 }
 
+static bool read_weather(Decoder *decoder, ByteReader *reader, Error *err)
+{
+    float numbers[WEATHER_FLOATS];
+    _Static_assert(sizeof numbers == sizeof(Weather), "as in a frame");
+    uint8_t has_weather = decoder->header.key ? 1 : read_u8(reader);
+    if (!has_weather)
+        return true;
+    read_into(reader, numbers, sizeof numbers);
+    memcpy(&decoder->weather, numbers, sizeof numbers);
+    bool is_valid = has_weather == 1 && decoder->weather.gust_period > 0;
+    for (int i = 0; i < WEATHER_FLOATS; i++)
+        is_valid &= isfinite(numbers[i]) != 0;
+    return is_valid || FAIL(err, "the frame's weather is malformed");
+}
+
+static bool read_recipe(Bytes *bytes, const DecodedRig *rig, DecodedActor *actor, bool whole)
+{
+    if (!recipe_record_read(&actor->recipe, bytes, rig->input_count, whole))
+        return false;
+    Placement placement = record_placement(&actor->recipe);
+    memcpy(actor->pose, &placement, sizeof placement);
+    record_root_motion(&actor->recipe, actor->root_motion);
+    return true;
+}
+
 static bool read_poses(Decoder *decoder, ByteReader *reader, Error *err)
 {
+    Encoding encoding = decoder->header.encoding;
+    if (encoding == ENCODING_RECIPE && !read_weather(decoder, reader, err))
+        return false;
     for (int i = 0; i < decoder->actors.count && !reader->failed; i++) {
         DecodedActor *actor = &decoder->actors.items[i];
         const DecodedRig *rig = &decoder->rigs.items[actor->rig];
@@ -199,8 +242,9 @@ static bool read_poses(Decoder *decoder, ByteReader *reader, Error *err)
             continue;
         actor->tick = decoder->header.tick;
         actor->interval = (int64_t)period * decoder->interval;
-        if (decoder->header.encoding == ENCODING_PACKED) {
-            if (!unpack_actor(&reader->rest, rig, actor, whole))
+        if (encoding != ENCODING_RAW) {
+            if (!(encoding == ENCODING_PACKED ? unpack_actor : read_recipe)(&reader->rest, rig,
+                                                                            actor, whole))
                 return FAIL(err, "the pose of actor %u is cut short or malformed", actor->id);
             continue;
         }

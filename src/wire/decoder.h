@@ -1,6 +1,7 @@
 /* Decodes the binary frames of one subscription. No input can make it crash. */
 #pragma once
 #include "base/arena.h"
+#include "physics/physics.h"
 #include "wire/decoded_actor.h"
 #include "wire/hair_decoder.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     const char *world;
     double tick_rate;
     uint32_t interval;
+    Weather weather; /* recipes only */
     LIST(DecodedRig) rigs;
     DecodedActors actors; /* by ascending id */
     DecodedHeads heads;   /* a frame has these or actors */

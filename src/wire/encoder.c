@@ -3,8 +3,9 @@
 #include <assert.h>
 
 #include "wire/actor_encoder.h"
+#include "wire/recipe_encoder_bits.h"
 
-enum { ACTORS_PER_TASK = 32 };
+enum { ACTORS_PER_TASK = 32, USUAL_OPS = 16 };
 
 /* A track outlives its last use by one to two times this many frames, so that an actor at the edge
  * of a view keeps its bit allocation. */
@@ -27,6 +28,7 @@ struct ActorTrack {
     bool is_detached; /* its record does not lead to `state` */
     EncodedActor actor;
     ActorEncoder encoder; /* packed only */
+    RecipeEncoder recipe;
 };
 
 /* The records of one task's actors. Deltas are apart, so that a run of them is one copy. */
@@ -37,8 +39,9 @@ typedef struct {
 struct Encoder {
     EncoderSettings settings;
     Arena arena;
-    Layout *layouts;      /* for each rig, built on demand */
-    ActorTrack **buckets; /* by id */
+    Layout *layouts;        /* for each rig, built on demand */
+    RecipeRig *recipe_rigs; /* likewise */
+    ActorTrack **buckets;   /* by id */
     uint32_t bucket_count, track_count;
     size_t track_bytes;
     uint64_t round, frame; /* the second counts the rounds that advance after a use */
@@ -53,6 +56,7 @@ Encoder *encoder_new(const EncoderSettings *settings)
     Encoder *encoder = memory_new(sizeof *encoder);
     *encoder = (Encoder){.settings = *settings, .bucket_count = 16, .round = 1, .advances = true};
     encoder->layouts = ARENA_NEW(&encoder->arena, Layout, settings->rig_count);
+    encoder->recipe_rigs = ARENA_NEW(&encoder->arena, RecipeRig, settings->rig_count);
     encoder->buckets = memory_new(sizeof(ActorTrack *) * encoder->bucket_count);
     return encoder;
 }
@@ -60,6 +64,10 @@ Encoder *encoder_new(const EncoderSettings *settings)
 static size_t track_size(Encoder *encoder, int rig)
 {
     const Layout *layout = encoder_layout(encoder, rig);
+    const RecipeRig *recipe = encoder_recipe_rig(encoder, rig);
+    if (recipe)
+        return sizeof(ActorTrack) + USUAL_OPS * sizeof(CodedOp) +
+               sizeof(Counter) * (size_t)(NUMBER_INPUTS + recipe->layout.input_count);
     return sizeof(ActorTrack) + (layout ? actor_encoder_size(layout) : 0);
 }
 
@@ -71,6 +79,7 @@ static void free_track(Encoder *encoder, ActorTrack **link)
     encoder->track_count--;
     encoder->track_bytes -= track_size(encoder, track->actor.rig);
     actor_encoder_free(&track->encoder);
+    recipe_record_free(&track->recipe.record);
     free(track);
 }
 
@@ -118,6 +127,20 @@ const Layout *encoder_layout(Encoder *encoder, int rig)
         *layout = layout_build(&encoder->arena, settings->rigs[rig].skeleton,
                                settings->rigs[rig].scale, settings->precision, settings->simd);
     return layout;
+}
+
+const RecipeRig *encoder_recipe_rig(Encoder *encoder, int rig)
+{
+    const EncoderSettings *settings = &encoder->settings;
+    const Character *character = settings->rigs[rig].definition;
+    RecipeRig *found = &encoder->recipe_rigs[rig];
+    if (settings->encoding != ENCODING_RECIPE)
+        return NULL;
+    if (!found->hash)
+        *found = (RecipeRig){recipe_layout_build(&encoder->arena, character,
+                                                 SIMD_PICK(settings->simd, pose_kernels)),
+                             settings->hash_of(character, &encoder->arena)};
+    return found;
 }
 
 size_t encoder_memory(const Encoder *encoder)
@@ -269,10 +292,30 @@ static void write_packed(const Encoder *encoder, ActorTrack *track, const Row *p
         actor_encoder_write_whole(&track->encoder, layout, &chunk->wholes, scratch);
 }
 
-static void write_records(const Encoder *encoder, ActorTrack *track, Chunk *chunk, Arena *scratch)
+static void write_recipe(const Encoder *encoder, ActorTrack *track, Chunk *chunk, Arena *scratch)
 {
     const EncoderSettings *settings = &encoder->settings;
-    size_t delta = chunk->deltas.size, whole = chunk->wholes.size;
+    RecipeEncoder once = {0}, *own = track->is_frozen ? &once : &track->recipe;
+    PlayedRecipe played =
+        settings->read_recipe(&track->actor, own->record.level ? own->tick : INT64_MAX, scratch);
+    RecipeFrame frame = {&encoder->recipe_rigs[track->actor.rig].layout,
+                         settings->precision,
+                         settings->interval,
+                         &track->actor,
+                         &played,
+                         scratch};
+    recipe_encoder_advance(own, &frame, &chunk->deltas);
+    if (track->wants_whole)
+        recipe_write_whole(&own->record, &chunk->wholes);
+    recipe_record_free(&once.record);
+    track->is_detached = track->is_frozen;
+    if (!track->is_frozen)
+        track->state = encoder->round;
+}
+
+static void write_pose(const Encoder *encoder, ActorTrack *track, Chunk *chunk, Arena *scratch)
+{
+    const EncoderSettings *settings = &encoder->settings;
     if (track->state)
         actor_encoder_prefetch(&track->encoder, &encoder->layouts[track->actor.rig]);
     const Row *pose = settings->read_pose(settings->context, &track->actor, scratch);
@@ -280,6 +323,15 @@ static void write_records(const Encoder *encoder, ActorTrack *track, Chunk *chun
         write_raw(&chunk->deltas, &settings->rigs[track->actor.rig], &track->actor, pose);
     else
         write_packed(encoder, track, pose, chunk, scratch);
+}
+
+static void write_records(const Encoder *encoder, ActorTrack *track, Chunk *chunk, Arena *scratch)
+{
+    size_t delta = chunk->deltas.size, whole = chunk->wholes.size;
+    if (encoder->settings.encoding == ENCODING_RECIPE)
+        write_recipe(encoder, track, chunk, scratch);
+    else
+        write_pose(encoder, track, chunk, scratch);
     track->delta = (Span){(uint32_t)delta, (uint32_t)(chunk->deltas.size - delta)};
     track->whole = (Span){(uint32_t)whole, (uint32_t)(chunk->wholes.size - whole)};
 }
@@ -319,7 +371,7 @@ PoseRecord track_record(const Encoder *encoder, const ActorTrack *track, bool wh
 {
     assert(encoder->has_run && track->round == encoder->round);
     const Chunk *chunk = &encoder->chunks.items[track->chunk];
-    Bytes bytes = whole && encoder->settings.encoding == ENCODING_PACKED
+    Bytes bytes = whole && encoder->settings.encoding != ENCODING_RAW
                       ? (Bytes){chunk->wholes.data + track->whole.start, track->whole.size}
                       : (Bytes){chunk->deltas.data + track->delta.start, track->delta.size};
     assert(bytes.size);
@@ -334,5 +386,9 @@ void encoder_copy_track(Encoder *to, const Encoder *from, uint32_t id)
     to->round = from->round;
     ActorTrack *track = add_track(to, original->actor);
     track->state = original->state;
-    actor_encoder_copy(&track->encoder, &original->encoder, &to->layouts[track->actor.rig]);
+    track->recipe = (RecipeEncoder){.tick = original->recipe.tick, .calm = original->recipe.calm};
+    if (to->settings.encoding == ENCODING_RECIPE)
+        recipe_record_copy(&track->recipe.record, &original->recipe.record);
+    else
+        actor_encoder_copy(&track->encoder, &original->encoder, &to->layouts[track->actor.rig]);
 }

@@ -5,16 +5,21 @@
 #pragma once
 #include "base/workers.h"
 #include "wire/active_channels.h"
+#include "wire/recipe_encoder.h"
 
 typedef struct {
     const char *character;
     const Skeleton *skeleton;
     float scale;
     bool has_root_motion;
+    const Character *definition; /* recipes only */
 } EncoderRig;
 
 /* The actor's local pose, which may live in `scratch`. Called on several threads at once. */
 typedef const Row *PoseReader(const void *context, const EncodedActor *actor, Arena *scratch);
+
+/* For recipes, in place of that. Its commands are those since the tick `since`. */
+typedef PlayedRecipe RecipeReader(const EncodedActor *actor, int64_t since, Arena *scratch);
 
 /* Called once in a round for each actor that is requested, and before any pose is read. */
 typedef EncodedActor ActorReader(const void *context, void *source);
@@ -22,7 +27,7 @@ typedef EncodedActor ActorReader(const void *context, void *source);
 /* What these point to must outlive the encoder. */
 typedef struct {
     Encoding encoding;
-    double precision; /* packed: in metres, in world space, 3 cm out from each joint */
+    double precision; /* in metres, in world space, 3 cm out from each joint */
     const char *world;
     double tick_rate;
     uint32_t interval;
@@ -35,6 +40,10 @@ typedef struct {
     Simd simd;
     /* May be NULL. Told of the two actors whose poses will be read next. */
     void (*prefetch)(const EncodedActor *next, const EncodedActor *after);
+    /* For recipes. The second gives the hash of a compiled character, in `arena`. */
+    RecipeReader *read_recipe;
+    const char *(*hash_of)(const Character *character, Arena *arena);
+    const Weather *weather;
 } EncoderSettings;
 
 /* Tells apart the states that a decoder's channels of one actor can be in. */
@@ -60,8 +69,16 @@ void encoder_free(Encoder *encoder);
 
 const EncoderSettings *encoder_settings(const Encoder *encoder);
 
-/* NULL for the raw encoding. */
+/* NULL unless the encoding is packed. */
 const Layout *encoder_layout(Encoder *encoder, int rig);
+
+typedef struct {
+    RecipeLayout layout;
+    const char *hash;
+} RecipeRig;
+
+/* NULL unless the encoding is of recipes. */
+const RecipeRig *encoder_recipe_rig(Encoder *encoder, int rig);
 
 /* Roughly, in bytes. */
 size_t encoder_memory(const Encoder *encoder);

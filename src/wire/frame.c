@@ -34,7 +34,7 @@ bool frame_read_header(ByteReader *reader, FrameHeader *header, Error *err)
     if (type != WIRE_FRAME || version != WIRE_VERSION)
         return FAIL(err, "a frame has type %d and version %d, not %d and %d", WIRE_FRAME,
                     WIRE_VERSION, type, version);
-    if (encoding > ENCODING_HAIR || (flags & ~(FRAME_KEY | FRAME_MIXED_RATES)) ||
+    if (encoding > ENCODING_RECIPE || (flags & ~(FRAME_KEY | FRAME_MIXED_RATES)) ||
         (encoding == ENCODING_HAIR && header->mixed_rates))
         return FAIL(err, "the frame has an unknown encoding or flag");
     return (uint64_t)header->tick >> 53 == 0 || FAIL(err, "the frame's tick is out of range");

@@ -8,6 +8,7 @@ typedef enum { ENCODING_RAW, ENCODING_PACKED, ENCODING_HAIR, ENCODING_RECIPE } E
 enum { FRAME_HEADER_SIZE = 24, FRAME_KEY = 1, FRAME_MIXED_RATES = 4 };
 /* The most frames from one of an actor's records to the next, where rates are mixed. */
 enum { MAX_RECORD_PERIOD = 1 << 16 };
+enum { WEATHER_FLOATS = 8 };
 enum { RIG_ROOT_MOTION = 1, RIG_MAX_JOINTS = 4096, RIG_MAX_SCALARS = 4096 };
 
 typedef struct {

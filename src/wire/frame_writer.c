@@ -16,7 +16,7 @@ void frame_writer_free(FrameWriter *writer)
 
 FrameWriter frame_writer_copy(const FrameWriter *writer)
 {
-    FrameWriter copy = {.has_frame = writer->has_frame};
+    FrameWriter copy = {.has_frame = writer->has_frame, .weather = writer->weather};
     LIST_COPY(copy.rigs, writer->rigs);
     LIST_COPY(copy.rig_numbers, writer->rig_numbers);
     LIST_COPY(copy.actors, writer->actors);
@@ -129,6 +129,11 @@ static void write_rig(Buffer *out, Encoder *encoder, int index)
     if (layout)
         buffer_add(out, layout->rest + ACTOR_CHANNELS,
                    sizeof(float) * (size_t)(layout->channel_count - ACTOR_CHANNELS));
+    const RecipeRig *recipe = encoder_recipe_rig(encoder, index);
+    if (recipe) {
+        write_text(out, recipe->hash);
+        write_varint(out, (uint32_t)recipe->layout.input_count);
+    }
 }
 
 static void write_arrivals(Buffer *out, const FrameWriter *writer, bool key)
@@ -182,9 +187,23 @@ static void write_mixed_prefix(Buffer *out, const FramePlan *plan, const KnownAc
     write_varint(out, known->track ? period << 1 | whole : 0);
 }
 
+static void write_weather(Buffer *out, FrameWriter *writer, bool key)
+{
+    const EncoderSettings *settings = encoder_settings(writer->plan.tiers[0].encoder);
+    if (settings->encoding != ENCODING_RECIPE)
+        return;
+    bool has_changed = memcmp(&writer->weather, settings->weather, sizeof(Weather)) != 0;
+    if (!key)
+        buffer_add_byte(out, has_changed);
+    if (key || has_changed)
+        buffer_add(out, settings->weather, sizeof(Weather));
+    writer->weather = *settings->weather;
+}
+
 static void write_poses(Buffer *out, FrameWriter *writer, bool key)
 {
     const FramePlan *plan = &writer->plan;
+    write_weather(out, writer, key);
     Bytes run = {0}; /* records that lie side by side are copied at once */
     for (int i = 0; i < writer->actors.count; i++) {
         KnownActor *known = &writer->actors.items[i];

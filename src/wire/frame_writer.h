@@ -46,6 +46,7 @@ typedef struct {
     KnownActors actors;
     uint32_t arrivals, teleports; /* in the frame that is being made */
     LIST(uint32_t) departed;
+    Weather weather; /* that its decoders have, for recipes */
 } FrameWriter;
 
 /* Leaves it all zeroes. */

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/datum.h"
+#include "pose/offset_origins.h"
 #include "world/actor_table.h"
 #include "world/swings.h"
 #include "world/timers.h"
@@ -99,8 +100,10 @@ CharacterRuntime *runtimes_new(const WorldDefinition *definition, Simd simd)
 
 void runtimes_free(CharacterRuntime *runtimes, const WorldDefinition *definition)
 {
-    for (int i = 0; i < definition->character_names.count; i++)
+    for (int i = 0; i < definition->character_names.count; i++) {
+        offset_origins_free(runtimes[i].pool.origins);
         pool_free(&runtimes[i].pool);
+    }
     free(runtimes);
 }
 

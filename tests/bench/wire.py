@@ -44,7 +44,7 @@ def costs_of(assets: Path, stream_format: str) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--format", choices=["packed", "raw"], default="packed")
+    parser.add_argument("--format", choices=["packed", "raw", "recipe"], default="packed")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     assets = os.environ.get("ANIMD_TEST_ASSETS")

@@ -1097,8 +1097,8 @@ export interface Methods {
     mixed_rates?: boolean;
     /** Frames a second; by default, every tick */
     rate?: number;
-    format?: "packed" | "raw" | "json" | "hair";
-    /** Metres, for packed and hair */
+    format?: "packed" | "raw" | "json" | "hair" | "recipe";
+    /** Metres, for packed, recipe and hair */
     precision?: number;
     /** Of each head's strands, for hair */
     share?: number;
