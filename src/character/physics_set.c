@@ -52,3 +52,38 @@ void physics_set_migrate(const Physics *old, const Row *old_state, const Physics
     physics_migrate(old, old_state, next, state);
     hair_migrate(old, old_state, next, state);
 }
+
+static void mark_cells(const Value *values, int count, bool *is_read)
+{
+    for (int i = 0; i < count; i++) {
+        if (values[i].cell >= 0)
+            is_read[values[i].cell] = true;
+    }
+}
+
+void physics_set_mark_cells(const Physics *physics, bool *is_read)
+{
+    for (int i = 0; i < physics->body_names.count; i++) {
+        const Body *body = &physics->bodies[i];
+        mark_cells(body->at_root, SETTING_COUNT, is_read);
+        mark_cells(body->at_tip, SETTING_COUNT, is_read);
+        mark_cells(body->pin.offset, body->has_pin && !body->pins_in_place ? 3 : 0, is_read);
+        for (int at = 0; at < body->link_count; at++) {
+            mark_cells(&body->links[at].stiffness, body->links[at].setting < 0, is_read);
+            mark_cells(&body->links[at].length, 1, is_read);
+        }
+    }
+    for (int i = 0; i < physics->collider_names.count; i++) {
+        const Collider *collider = &physics->colliders[i];
+        mark_cells(collider->at.offset, 3, is_read);
+        mark_cells(collider->to.offset, 3, is_read);
+        mark_cells(collider->size, 3, is_read);
+        mark_cells(&collider->radius, 1, is_read);
+        mark_cells(&collider->friction, 1, is_read);
+    }
+    for (int i = 0; i < physics->hair_names.count; i++) {
+        mark_cells(physics->hairs[i].at_root, HAIR_SETTING_COUNT, is_read);
+        mark_cells(physics->hairs[i].at_tip, HAIR_SETTING_COUNT, is_read);
+        mark_cells(physics->hairs[i].flow, 3, is_read);
+    }
+}

@@ -91,7 +91,10 @@ bool what_if_run(WhatIf *what_if, World *world, const PendingInputs *pending, Er
     }
     assert(what_if->last_tick >= world->tick);
     ArenaMark mark = arena_mark(world_scratch(world));
+    bool logs_part_commands = world->logs_part_commands;
+    world->logs_part_commands = false;
     RunEnd end = run(what_if, world, err);
+    world->logs_part_commands = logs_part_commands;
     arena_rewind(world_scratch(world), mark);
     if (end == RUN_INTERRUPTED)
         keep_progress(progress, world);

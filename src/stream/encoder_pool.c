@@ -67,11 +67,6 @@ static void prefetch_actors(const EncodedActor *next, const EncodedActor *after)
     prefetch_state(next->source, NEED_RECIPE | NEED_RIG);
 }
 
-static const char *hash_of(const Character *character, Arena *arena)
-{
-    return arena_text(arena, character->name);
-}
-
 static Encoder *make_encoder(const EncoderPool *pool, PooledEncoder *pooled)
 {
     const WorldDefinition *definition = pool->world->definition;
@@ -97,7 +92,6 @@ static Encoder *make_encoder(const EncoderPool *pool, PooledEncoder *pooled)
         .simd = pool->world->simd,
         .prefetch = prefetch_actors,
         .read_recipe = actor_played_recipe,
-        .hash_of = hash_of,
         .weather = &pool->world->weather,
     });
 }

@@ -39,9 +39,9 @@ typedef struct {
 struct Encoder {
     EncoderSettings settings;
     Arena arena;
-    Layout *layouts;        /* for each rig, built on demand */
-    RecipeRig *recipe_rigs; /* likewise */
-    ActorTrack **buckets;   /* by id */
+    Layout *layouts;              /* for each rig, built on demand */
+    RecipeLayout *recipe_layouts; /* likewise */
+    ActorTrack **buckets;         /* by id */
     uint32_t bucket_count, track_count;
     size_t track_bytes;
     uint64_t round, frame; /* the second counts the rounds that advance after a use */
@@ -56,7 +56,7 @@ Encoder *encoder_new(const EncoderSettings *settings)
     Encoder *encoder = memory_new(sizeof *encoder);
     *encoder = (Encoder){.settings = *settings, .bucket_count = 16, .round = 1, .advances = true};
     encoder->layouts = ARENA_NEW(&encoder->arena, Layout, settings->rig_count);
-    encoder->recipe_rigs = ARENA_NEW(&encoder->arena, RecipeRig, settings->rig_count);
+    encoder->recipe_layouts = ARENA_NEW(&encoder->arena, RecipeLayout, settings->rig_count);
     encoder->buckets = memory_new(sizeof(ActorTrack *) * encoder->bucket_count);
     return encoder;
 }
@@ -64,10 +64,10 @@ Encoder *encoder_new(const EncoderSettings *settings)
 static size_t track_size(Encoder *encoder, int rig)
 {
     const Layout *layout = encoder_layout(encoder, rig);
-    const RecipeRig *recipe = encoder_recipe_rig(encoder, rig);
+    const RecipeLayout *recipe = encoder_recipe_layout(encoder, rig);
     if (recipe)
         return sizeof(ActorTrack) + USUAL_OPS * sizeof(CodedOp) +
-               sizeof(Counter) * (size_t)(NUMBER_INPUTS + recipe->layout.input_count);
+               sizeof(Counter) * (size_t)(NUMBER_INPUTS + recipe->input_count);
     return sizeof(ActorTrack) + (layout ? actor_encoder_size(layout) : 0);
 }
 
@@ -129,17 +129,16 @@ const Layout *encoder_layout(Encoder *encoder, int rig)
     return layout;
 }
 
-const RecipeRig *encoder_recipe_rig(Encoder *encoder, int rig)
+const RecipeLayout *encoder_recipe_layout(Encoder *encoder, int rig)
 {
     const EncoderSettings *settings = &encoder->settings;
     const Character *character = settings->rigs[rig].definition;
-    RecipeRig *found = &encoder->recipe_rigs[rig];
+    RecipeLayout *found = &encoder->recipe_layouts[rig];
     if (settings->encoding != ENCODING_RECIPE)
         return NULL;
-    if (!found->hash)
-        *found = (RecipeRig){recipe_layout_build(&encoder->arena, character,
-                                                 SIMD_PICK(settings->simd, pose_kernels)),
-                             settings->hash_of(character, &encoder->arena)};
+    if (!found->character)
+        *found = recipe_layout_build(&encoder->arena, character,
+                                     SIMD_PICK(settings->simd, pose_kernels));
     return found;
 }
 
@@ -296,9 +295,9 @@ static void write_recipe(const Encoder *encoder, ActorTrack *track, Chunk *chunk
 {
     const EncoderSettings *settings = &encoder->settings;
     RecipeEncoder once = {0}, *own = track->is_frozen ? &once : &track->recipe;
-    PlayedRecipe played =
-        settings->read_recipe(&track->actor, own->record.level ? own->tick : INT64_MAX, scratch);
-    RecipeFrame frame = {&encoder->recipe_rigs[track->actor.rig].layout,
+    PlayedRecipe played = settings->read_recipe(
+        &track->actor, own->record.level ? own->commands_seen : UINT64_MAX, scratch);
+    RecipeFrame frame = {&encoder->recipe_layouts[track->actor.rig],
                          settings->precision,
                          settings->interval,
                          &track->actor,
@@ -386,7 +385,8 @@ void encoder_copy_track(Encoder *to, const Encoder *from, uint32_t id)
     to->round = from->round;
     ActorTrack *track = add_track(to, original->actor);
     track->state = original->state;
-    track->recipe = (RecipeEncoder){.tick = original->recipe.tick, .calm = original->recipe.calm};
+    track->recipe = original->recipe;
+    track->recipe.record = (RecipeRecord){0};
     if (to->settings.encoding == ENCODING_RECIPE)
         recipe_record_copy(&track->recipe.record, &original->recipe.record);
     else

@@ -18,8 +18,8 @@ typedef struct {
 /* The actor's local pose, which may live in `scratch`. Called on several threads at once. */
 typedef const Row *PoseReader(const void *context, const EncodedActor *actor, Arena *scratch);
 
-/* For recipes, in place of that. Its commands are those since the tick `since`. */
-typedef PlayedRecipe RecipeReader(const EncodedActor *actor, int64_t since, Arena *scratch);
+/* For recipes, in place of that. Its commands are those after the first `seen`. */
+typedef PlayedRecipe RecipeReader(const EncodedActor *actor, uint64_t seen, Arena *scratch);
 
 /* Called once in a round for each actor that is requested, and before any pose is read. */
 typedef EncodedActor ActorReader(const void *context, void *source);
@@ -40,9 +40,8 @@ typedef struct {
     Simd simd;
     /* May be NULL. Told of the two actors whose poses will be read next. */
     void (*prefetch)(const EncodedActor *next, const EncodedActor *after);
-    /* For recipes. The second gives the hash of a compiled character, in `arena`. */
+    /* For recipes. */
     RecipeReader *read_recipe;
-    const char *(*hash_of)(const Character *character, Arena *arena);
     const Weather *weather;
 } EncoderSettings;
 
@@ -72,13 +71,8 @@ const EncoderSettings *encoder_settings(const Encoder *encoder);
 /* NULL unless the encoding is packed. */
 const Layout *encoder_layout(Encoder *encoder, int rig);
 
-typedef struct {
-    RecipeLayout layout;
-    const char *hash;
-} RecipeRig;
-
 /* NULL unless the encoding is of recipes. */
-const RecipeRig *encoder_recipe_rig(Encoder *encoder, int rig);
+const RecipeLayout *encoder_recipe_layout(Encoder *encoder, int rig);
 
 /* Roughly, in bytes. */
 size_t encoder_memory(const Encoder *encoder);

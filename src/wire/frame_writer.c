@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "compiled/character_bytes.h"
+
 _Static_assert((int)MAX_JOINTS <= RIG_MAX_JOINTS && (int)MAX_SCALARS <= RIG_MAX_SCALARS,
                "every skeleton must fit a frame");
 
@@ -129,10 +131,10 @@ static void write_rig(Buffer *out, Encoder *encoder, int index)
     if (layout)
         buffer_add(out, layout->rest + ACTOR_CHANNELS,
                    sizeof(float) * (size_t)(layout->channel_count - ACTOR_CHANNELS));
-    const RecipeRig *recipe = encoder_recipe_rig(encoder, index);
+    const RecipeLayout *recipe = encoder_recipe_layout(encoder, index);
     if (recipe) {
-        write_text(out, recipe->hash);
-        write_varint(out, (uint32_t)recipe->layout.input_count);
+        write_text(out, compiled_character_hash(recipe->character));
+        write_varint(out, (uint32_t)recipe->input_count);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "math/exact.h"
 #include "pose/batch.h"
 #include "pose/pose_error.h"
 #include "wire/recipe_encoder_bits.h"
@@ -289,4 +290,5 @@ void recipe_encoder_advance(RecipeEncoder *encoder, const RecipeFrame *frame, Bu
     recipe_record_copy(last, &next);
     coded_ops_clear(&next.ops);
     encoder->tick = played->tick;
+    encoder->commands_seen = played->commands_seen;
 }

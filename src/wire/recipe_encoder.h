@@ -13,12 +13,14 @@ typedef struct {
     uint32_t parent, joint; /* as a record has them */
     const CodedCommand *commands;
     int command_count;
+    uint64_t commands_seen; /* with those, and all before */
 } PlayedRecipe;
 
 /* All zeroes until it has had a frame. */
 typedef struct {
     RecipeRecord record; /* as its decoders have it */
     int64_t tick;
+    uint64_t commands_seen;
     int calm; /* records in a row that would have done with coarser steps */
 } RecipeEncoder;
 

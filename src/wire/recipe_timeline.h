@@ -1,8 +1,8 @@
 /* Keeps the recent records of a recipe subscription, and gives an actor's pose inputs at any time
  * among them. It needs neither Lua, JSON nor a World. protocol/recipes.md has the rules. */
 #pragma once
+#include "character/physics_set.h"
 #include "character/pose.h"
-#include "physics/state.h"
 #include "wire/decoder.h"
 
 typedef struct RecipeTimeline RecipeTimeline;
@@ -19,13 +19,6 @@ void recipe_timeline_add(RecipeTimeline *timeline, const Decoder *decoder);
  * the timeline is freed, or is given NULL for the same hash. */
 void recipe_timeline_define(RecipeTimeline *timeline, const char *hash, const Character *character);
 
-/* An impulse or a reset, for the client to give to its cosmetic chains, cloth and hair. */
-typedef struct {
-    int part; /* among the cosmetic set's bodies and then its hairs, or -1 for all */
-    bool is_reset;
-    Impulse impulse;
-} PartCommand;
-
 typedef struct {
     /* With the authoritative physics' results, and NULL for the cosmetic set's. */
     PoseInputs inputs;
@@ -33,9 +26,9 @@ typedef struct {
     const double *cells; /* as PhysicsActor's, for the cosmetic set alone */
     Weather weather;
     uint32_t teleports;
-    double root_motion[3]; /* x, z, and yaw in degrees */
-    double tick;           /* the one asked for, held within the actor's records */
-    const PartCommand *commands;
+    double root_motion[3];       /* x, z, and yaw in degrees */
+    double tick;                 /* the one asked for, held within the actor's records */
+    const PartCommand *commands; /* for the cosmetic set */
     int command_count;
 } RecipeSample;
 

@@ -183,6 +183,7 @@ void actor_free(Actor *actor)
     actor_cancel_timers(actor);
     free(actor->run.state);
     free(actor->last_pose);
+    free(actor->part_commands);
     free(actor->name);
     free(actor);
 }

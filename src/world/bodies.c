@@ -66,6 +66,37 @@ static bool check_vector(const char *what, const double *numbers, double largest
     return true;
 }
 
+static bool is_same_command(const PartCommand *a, const PartCommand *b)
+{
+    return a->part == b->part && a->is_reset == b->is_reset &&
+           glms_vec3_eqv(a->impulse.velocity, b->impulse.velocity) &&
+           glms_vec3_eqv(a->impulse.centre, b->impulse.centre) &&
+           a->impulse.radius == b->impulse.radius;
+}
+
+static void log_command(Actor *actor, const char *part, PartCommand command)
+{
+    const Physics *physics = &actor->character->physics[PHYSICS_COSMETIC];
+    if (!actor->world->logs_part_commands || !physics->state_rows)
+        return;
+    int hair = part ? names_find(&physics->hair_names, part) : -1;
+    command.part = hair >= 0 ? physics->body_names.count + hair
+                   : part    ? names_find(&physics->body_names, part)
+                             : -1;
+    if (part && command.part < 0)
+        return;
+    if (!actor->part_commands)
+        actor->part_commands = memory_new(sizeof *actor->part_commands);
+    PartCommandLog *log = actor->part_commands;
+    for (uint64_t i = 0; i < MIN(log->count, LOGGED_COMMANDS); i++) {
+        if (log->ring[i].tick == actor->world->tick &&
+            is_same_command(&log->ring[i].command, &command))
+            return;
+    }
+    log->ring[log->count % LOGGED_COMMANDS].tick = actor->world->tick;
+    log->ring[log->count++ % LOGGED_COMMANDS].command = command;
+}
+
 static void push(const Actor *actor, LiveBody live, const void *impulse)
 {
     float seconds = (float)(1 / actor->world->definition->physics_rate);
@@ -83,9 +114,12 @@ bool actor_impulse(Actor *actor, const ImpulseRequest *request, Error *err)
     if (request->radius && !(*request->radius >= 1e-6 && *request->radius <= MAX_POSITION))
         return FAIL(err, "radius must be a positive number of metres");
     impulse.radius = request->radius ? (float)*request->radius : 0;
-    return check_vector("velocity", request->velocity, MAX_MAGNITUDE, &impulse.velocity, err) &&
-           check_vector("position", request->position, MAX_POSITION, &impulse.centre, err) &&
-           for_part(actor, request->part, push, &impulse, err);
+    if (!check_vector("velocity", request->velocity, MAX_MAGNITUDE, &impulse.velocity, err) ||
+        !check_vector("position", request->position, MAX_POSITION, &impulse.centre, err) ||
+        !for_part(actor, request->part, push, &impulse, err))
+        return false;
+    log_command(actor, request->part, (PartCommand){.impulse = impulse});
+    return true;
 }
 
 static void reset(const Actor *actor, LiveBody live, const void *unused)
@@ -100,7 +134,10 @@ static void reset(const Actor *actor, LiveBody live, const void *unused)
 
 bool actor_reset_physics(Actor *actor, const char *part, Error *err)
 {
-    return for_part(actor, part, reset, NULL, err);
+    if (!for_part(actor, part, reset, NULL, err))
+        return false;
+    log_command(actor, part, (PartCommand){.is_reset = true});
+    return true;
 }
 
 Vec3 *actor_body_points(const Actor *actor, LiveBody live, Arena *scratch)

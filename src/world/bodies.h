@@ -1,6 +1,6 @@
 /* Commands to actors' chains, cloth and hair, and to the weather that acts on them. */
 #pragma once
-#include "physics/state.h"
+#include "character/physics_set.h"
 #include "world/hair.h"
 
 /* A chain, cloth or hair of one actor. */
@@ -23,6 +23,18 @@ bool actor_impulse(Actor *actor, const ImpulseRequest *request, Error *err);
 
 /* In the next physics step, the part starts again from the animated pose, and settles. */
 bool actor_reset_physics(Actor *actor, const char *part, Error *err);
+
+enum { LOGGED_COMMANDS = 16 };
+
+/* The last impulses and resets of an actor's cosmetic parts, for clients that run those themselves.
+ * It is not state. A command that a resimulation repeats is logged once. */
+struct PartCommandLog {
+    uint64_t count;
+    struct {
+        int64_t tick;
+        PartCommand command;
+    } ring[LOGGED_COMMANDS];
+};
 
 /* Each particle's position in world space, in `scratch`. */
 Vec3 *actor_body_points(const Actor *actor, LiveBody live, Arena *scratch);

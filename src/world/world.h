@@ -22,6 +22,7 @@ enum { MAX_DEPENDENCY_DEPTH = 64 };
 
 typedef struct HistoryFrame HistoryFrame;
 typedef struct LastPose LastPose;
+typedef struct PartCommandLog PartCommandLog;
 typedef struct Timer Timer;
 
 /* See world/timers.h. */
@@ -158,7 +159,8 @@ struct Actor {
     bool despawned;            /* and not yet dropped from the world's list: see step/spawn.h */
     Timer *timers;             /* its own among the world's, the newest first */
     PrefetchSet script_memory;
-    LastPose *last_pose; /* see world/jumps.h */
+    LastPose *last_pose;           /* see world/jumps.h */
+    PartCommandLog *part_commands; /* see world/bodies.h */
     /* Used only within world/transitions.c. */
     Choices *choices;
     bool woken;
@@ -205,7 +207,8 @@ struct World {
     Actor *in_transition;    /* whose callbacks are running then */
     bool ticking;            /* in the steps of a tick that run the script */
     bool scales_time; /* a time scale has ever been other than 1; until then ticks skip that work */
-    bool skip_cosmetic; /* the daemon is behind, so cosmetic work is left out of this tick */
+    bool skip_cosmetic;      /* the daemon is behind, so cosmetic work is left out of this tick */
+    bool logs_part_commands; /* since a client has run cosmetic physics itself */
     bool has_read_before_reload; /* in its history, since the session last cleared this */
     bool gathering;              /* events raised now belong to this tick */
     EventList events;            /* of the last tick */

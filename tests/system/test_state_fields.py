@@ -11,6 +11,7 @@ NOT_STATE = {
     "World": {
         "given when it is made": "definition script workers simd",
         "derived": "runtimes buckets bucket_count actors_version moves particles scales_time",
+        "only for streams": "logs_part_commands",
         "unused between ticks": "starting waiting_followers choosing in_transition ticking "
                                 "skip_cosmetic gathering scratch_datum step caller interactions "
                                 "has_read_before_reload subset has_left_subset despawned",
@@ -19,6 +20,7 @@ NOT_STATE = {
         "given when it is made": "world character name",
         "derived": "ops next_in_bucket previous_sibling timers script_handle callback_lines "
                    "script_memory",
+        "only for streams": "part_commands",
         "unused between ticks": "latch_progress last_pose choices woken despawned",
     },
 }
