@@ -17,7 +17,7 @@ BENCH_PEERS = tests/bench/peers/node_modules/.installed
 # For example: make bench BENCH_FLAGS="--only springs"
 bench:
 	@tools/setup.sh build bench
-	+@$(SUBMAKE) all $(BENCH_PEERS)
+	+@$(SUBMAKE) all wasm $(BENCH_PEERS)
 	ANIMD=$(abspath $(BUILD)/animd) $(PYTHON) tests/bench/run.py $(BENCH_FLAGS)
 
 $(BENCH_PEERS): tests/bench/peers/package-lock.json

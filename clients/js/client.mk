@@ -42,6 +42,7 @@ viewer-if-possible:
 js-tests:
 	@tools/setup.sh build viewer browser arena
 	+@$(SUBMAKE) viewer-page
+	+@$(SUBMAKE) wasm
 	+@$(SUBMAKE) all arena-files
 	ANIMD=$(abspath $(BUILD)/animd) node --test --test-reporter=spec $(JS_TESTS)
 

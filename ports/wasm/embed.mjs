@@ -4,17 +4,23 @@ import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { argv, exit } from "node:process";
 import { gzipSync } from "node:zlib";
 
+function fail(message) {
+  console.error(message);
+  exit(1);
+}
+
 const [most, from, to, ...names] = argv.slice(2);
 for (const name of names) {
   const module = readFileSync(`${from}/animd-${name}.wasm`);
+  const missing = WebAssembly.Module.imports(new WebAssembly.Module(module))
+    .filter((item) => item.module === "env" && item.name !== "emscripten_notify_memory_growth")
+    .map((item) => item.name);
+  if (missing.length) fail(`animd-${name}.wasm has undefined symbols: ${missing.join(", ")}`);
   const text = `export default "${gzipSync(module, { level: 9 }).toString("base64")}";\n`;
   // This is what a player downloads, and is a little more than the module alone.
   const size = gzipSync(text).length;
   console.log(`${from}/animd-${name}.wasm: ${module.length} bytes, ${size} gzipped in the package`);
-  if (size > Number(most)) {
-    console.error(`That is more than the ${most} that a module may have.`);
-    exit(1);
-  }
+  if (size > Number(most)) fail(`That is more than the ${most} that a module may have.`);
   writeFileSync(`${to}/${name}_binary.partial`, text);
   renameSync(`${to}/${name}_binary.partial`, `${to}/${name}_binary.js`);
 }

@@ -1,4 +1,5 @@
 /* What clients/js/src/wasm/instance.ts needs of every module. */
+#include <errno.h>
 #include <string.h>
 
 void *emscripten_builtin_malloc(size_t size);
@@ -17,4 +18,28 @@ void *module_allocate(size_t size)
 void module_free(void *block)
 {
     emscripten_builtin_free(block);
+}
+
+/* Emscripten has the rest in JavaScript. setjmp returns a second value through the first two, and
+ * Lua's loadfile, which no script is given, is linked to the third. */
+int getTempRet0(void);
+void setTempRet0(int value);
+int __syscall_dup3(int from, int to, int flags);
+
+static int second_value;
+
+int getTempRet0(void)
+{
+    return second_value;
+}
+
+void setTempRet0(int value)
+{
+    second_value = value;
+}
+
+int __syscall_dup3(int from, int to, int flags)
+{
+    (void)from, (void)to, (void)flags;
+    return -ENOSYS;
 }

@@ -14,7 +14,7 @@ WASM_FEATURES = -msimd128 -mbulk-memory -mnontrapping-fptoint -msign-ext -sSUPPO
 # emcc takes longer to start than its clang takes over most files, so it is asked for that only once.
 wasm_clang = $(shell em-config LLVM_ROOT)/clang$(addprefix -,$(shell em-config CLANG_ADD_VERSION 2>/dev/null)) \
              $(shell env -u EM_COMPILER_WRAPPER emcc --cflags $(WASM_FEATURES)) $(filter -m%,$(WASM_FEATURES)) \
-             -mexception-handling -Xclang -exception-model=wasm -fvisibility=hidden
+             -mexception-handling -Xclang -exception-model=wasm -fvisibility=hidden -D_Thread_local=
 WASM_CLANG = $(eval WASM_CLANG := $(wasm_clang))$(WASM_CLANG)
 WASM_CC    = $(EM_COMPILER_WRAPPER) $(WASM_CLANG) $(WASM_LEVEL)
 
@@ -34,10 +34,11 @@ WASM_RECIPE_OBJECTS = $(call port_objects,$(WASM),simd128,ports/wasm/module.c \
                         $(wildcard $(WASM_RECIPE_FOLDERS:%=src/%/*.c)))
 
 # With the stack first, overflowing it is a trap. Debian's Emscripten has its modules for Node in
-# /usr/share/nodejs, where another Node does not look.
+# /usr/share/nodejs, where another Node does not look. embed.mjs finds undefined symbols, since emcc
+# would take the imports from the host for such.
 WASM_LINK = NODE_PATH=$$NODE_PATH:/usr/share/nodejs emcc $(WASM_FEATURES) $(WASM_LINK_LEVEL) --no-entry \
             -sSTANDALONE_WASM -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=4MB -sTOTAL_STACK=2MB \
-            -Wl,--stack-first,--fatal-warnings -o $@ $^
+            -sERROR_ON_UNDEFINED_SYMBOLS=0 -sWARN_ON_UNDEFINED_SYMBOLS=0 -Wl,--stack-first,--fatal-warnings -o $@ $^
 
 wasm:
 	@tools/setup.sh build wasm

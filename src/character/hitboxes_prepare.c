@@ -41,7 +41,7 @@ static const float *measure_rest(Arena *arena, const Skeleton *skeleton, float s
     for (int lane = 0; lane < LANES; lane++)
         poses[lane] = skeleton->rest;
     PoseBatch batch = batch_new(arena, skeleton);
-    pose_kernels_scalar.to_model(skeleton, NULL, poses, scale, batch);
+    SIMD_PICK(SIMD_SCALAR, pose_kernels)->to_model(skeleton, NULL, poses, scale, batch);
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
         float length = (float)posed_hitboxes_scale(&(PosedHitboxes){.model = batch.model}, joint);
         scales[joint] = length > 0 ? length : scale;

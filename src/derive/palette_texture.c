@@ -54,7 +54,8 @@ static Frame frame_at(Baker *baker, float time)
 {
     const Skeleton *skeleton = baker->character->skeleton;
     Row *pose = arena_take(&baker->scratch, pose_size(skeleton));
-    pose_kernels_scalar.blend(skeleton, NULL, &(BlendTerm){baker->clip, NULL, time, 1}, 1, pose);
+    SIMD_PICK(SIMD_SCALAR, pose_kernels)
+        ->blend(skeleton, NULL, &(BlendTerm){baker->clip, NULL, time, 1}, 1, pose);
     return constrained_frame(baker, time, pose);
 }
 

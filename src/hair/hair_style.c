@@ -167,16 +167,17 @@ static void measure_clearances(const Hair *hair, Row *style, const HairInputs *r
                      .settings = {.points = hair->points, .obstacle_count = hair->collider_count}};
     Row *positions = ARENA_TAKE(scratch, Row, 3 * hair->points * hair->block_count);
     hair_lay_in_style(hair, step.motion, 0, hair->block_count);
-    hair_kernels_scalar.trace(&step, (Ramp){1, 0}, hair->block_count, positions);
+    SIMD_PICK(SIMD_SCALAR, hair_kernels)->trace(&step, (Ramp){1, 0}, hair->block_count, positions);
     for (int i = 0; i < hair->collider_count; i++) {
         StrandObstacle obstacle = hair_obstacle(hair, i, rest);
         /* Where the world's will be is not known, so none is made room for. */
         if (rest->physics->colliders[hair->colliders[i]].at.frame == FRAME_WORLD)
             obstacle = (StrandObstacle){OBSTACLE_SPHERE, 1, .radius = -FARTHEST};
         for (int block = 0; block < hair->block_count; block++)
-            hair_kernels_scalar.measure(
-                &obstacle, positions + 3 * hair->points * block, hair->points,
-                style + style_row(hair, block * LANES, 0) + STYLE_BLOCK_ROWS(hair->points, i));
+            SIMD_PICK(SIMD_SCALAR, hair_kernels)
+                ->measure(&obstacle, positions + 3 * hair->points * block, hair->points,
+                          style + style_row(hair, block * LANES, 0) +
+                              STYLE_BLOCK_ROWS(hair->points, i));
     }
 }
 
@@ -211,8 +212,8 @@ void hair_prepare(Arena *arena, Physics *physics, Hair *hair, const HairSource *
     Arena scratch = {0};
     const Skeleton *skeleton = physics->skeleton;
     Transform *joints = ARENA_NEW(&scratch, Transform, skeleton->joint_count);
-    pose_to_model(&pose_kernels_scalar, skeleton, NULL, skeleton->rest, physics->scale, joints,
-                  &scratch);
+    pose_to_model(SIMD_PICK(SIMD_SCALAR, pose_kernels), skeleton, NULL, skeleton->rest,
+                  physics->scale, joints, &scratch);
     int *starts = ARENA_TAKE(&scratch, int, source->count + 1);
     for (int i = 0; i < source->count; i++) {
         if (source->points[i].flags & STRAND_ROOT)

@@ -87,7 +87,7 @@ static const Clip *make_additive(const TableReader *reader, const Clip *clip,
     Row *reference = pose_copy(load_arena, skeleton, skeleton->rest);
     if (variant->reference >= 0) {
         BlendTerm moment = {clips[variant->reference], NULL, variant->reference_time, 1};
-        pose_kernels_scalar.blend(skeleton, NULL, &moment, 1, reference);
+        SIMD_PICK(SIMD_SCALAR, pose_kernels)->blend(skeleton, NULL, &moment, 1, reference);
     }
     return clip_make_additive(load_arena, skeleton, clip, reference, variant->model_space);
 }

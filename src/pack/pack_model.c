@@ -51,8 +51,8 @@ static PoseError measure(Packer *packer, const Clip *source, const Clip *packed)
         float part = (float)(probe % PROBES_PER_FRAME) / PROBES_PER_FRAME;
         float time = part > 0 ? times[0] + (times[1] - times[0]) * part : times[0];
         for (int i = 0; i < COUNT_OF(clips); i++)
-            pose_kernels_scalar.blend(skeleton, NULL, &(BlendTerm){clips[i], NULL, time, 1}, 1,
-                                      poses[i]);
+            SIMD_PICK(SIMD_SCALAR, pose_kernels)
+                ->blend(skeleton, NULL, &(BlendTerm){clips[i], NULL, time, 1}, 1, poses[i]);
         error_meter_compare(&gauge, poses[0], poses[1]);
     }
     gauge.worst.distance *= packer->options->scale;

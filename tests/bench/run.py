@@ -25,6 +25,7 @@ import scale
 import small_knight
 import springs
 import subscribers
+import wasm
 import wire
 import write_ahead_log
 from report import TABLES, print_table, print_targets, publish, target
@@ -76,6 +77,7 @@ WORKLOADS: dict[str, Callable[[], bool]] = {
     "match": on_knights(lambda _: match.measure(Path(ASSETS or ""), Baseline.path)),
     "log": on_knights(lambda _: write_ahead_log.measure(Path(ASSETS or ""))),
     "crowd": on_knights(lambda folder: crowd.measure(folder, Path(ASSETS or ""))),
+    "wasm": on_knights(lambda _: wasm.measure(Path(ASSETS or ""))),
     "instructions": lambda: budgets.measure(FOLDER, Path(ASSETS) if ASSETS else None),
     "mix": on_knights(crowd.measure_mix),
     "scale": on_knights(scale.measure),

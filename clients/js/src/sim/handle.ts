@@ -35,6 +35,7 @@ export class Handle {
   /** Where a call can be told to put its results. */
   result = 0;
   private address = 0;
+  private limits = 0;
   private readonly rigs = new Map<number, SimulationRig>();
   private files?: FileCache;
   private lastFile = 0;
@@ -50,6 +51,8 @@ export class Handle {
     });
     handle.instance = instance;
     handle.result = instance.allocate(RESULT_SIZE);
+    const limits = Object.entries(options.limits ?? {}).map((limit) => limit.join("="));
+    handle.limits = instance.copy(new TextEncoder().encode(limits.join(" ")), 1);
     return handle;
   }
 
@@ -110,12 +113,10 @@ export class Handle {
   }
 
   private newAddress(): number {
-    const { limits = {}, maxInstructions: most, flags } = this.options;
+    const { maxInstructions: most, flags } = this.options;
     const address = this.instance.call(
       "sim_new",
-      Object.entries(limits)
-        .map((limit) => limit.join("="))
-        .join(" "),
+      this.limits,
       most === Infinity ? -1 : most === undefined ? 0 : checkWhole("maxInstructions", most, 1),
       flags,
     );

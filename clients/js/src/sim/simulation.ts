@@ -22,6 +22,12 @@ export type InputMethod = {
 const SPACES = ["local", "model", "world"] as const;
 export type PoseSpace = (typeof SPACES)[number];
 
+/** A number would be taken for an address. */
+function checkName(name?: string): string | undefined {
+  if (name === undefined || typeof name === "string") return name;
+  throw new SimulationError(`a name must be a string, not ${String(name)}`);
+}
+
 function sum<Item>(items: readonly Item[], count: (item: Item) => number): number {
   return items.reduce((total, item) => total + count(item), 0);
 }
@@ -50,13 +56,13 @@ export class Simulation {
 
   /** A hot reload: the world goes on under the new script, or under the old one if this throws. */
   async reload(files = this.files): Promise<void> {
-    await this.handle.load(files, "load", this.script);
+    await this.handle.load(files, "load", checkName(this.script));
     this.files = files;
   }
 
   /** Any method of the protocol that changes a world, such as `actor.spawn` or `actor.set`. */
   input<Name extends InputMethod>(method: Name, params: Params<Name>): void {
-    this.handle.call("input", method, JSON.stringify(params ?? {}));
+    this.handle.call("input", checkName(method), JSON.stringify(params ?? {}));
   }
 
   /** Gives the events of those ticks. `states` adds each `state.change`. */
@@ -129,17 +135,17 @@ export class Simulation {
   }
 
   param(actor: string, name: string): ParamValue {
-    return structs.readParam(this.handle.get("param", actor, name))[1];
+    return structs.readParam(this.handle.get("param", checkName(actor), checkName(name)))[1];
   }
 
   /** An actor's, or the world's. */
   vars(actor?: string): Record<string, Json> {
-    return JSON.parse(this.handle.get("vars", actor).text()) as Record<string, Json>;
+    return JSON.parse(this.handle.get("vars", checkName(actor)).text()) as Record<string, Json>;
   }
 
   /** Of a layer; by default the first. */
   state(actor: string, layer?: string): Omit<LayerState, "leader"> {
-    return structs.readState(this.handle.get("state", actor, layer));
+    return structs.readState(this.handle.get("state", checkName(actor), checkName(layer)));
   }
 
   /** The nearest hit comes first. */
