@@ -78,6 +78,10 @@ anim.hitbox = declare.named "hitbox"
 ---@type fun(name: string): fun(settings: animd.WeaponSettings): animd.Part
 anim.weapon = declare.named "weapon"
 
+--- A capsule that takes the actor through the level.
+---@type fun(name: string): fun(settings: animd.MoverSettings): animd.Part
+anim.mover = declare.named "mover"
+
 --- Sets the weight of a morph target, which may be derived from a sculpted copy of a mesh.
 ---@type fun(name: string): fun(settings: animd.MorphSettings): animd.Part
 anim.morph = declare.named "morph"

@@ -12,6 +12,7 @@ FOLDERS: dict[str, set[str]] = {
     "base": set(),
     "math": {"cglm"},
     "level": set(),
+    "mover": set(),
     "pose": set(),
     "rig": set(),
     "retarget": set(),

@@ -313,6 +313,25 @@
 ---@field except_states? animd.Names
 ---@field except_during? animd.Names
 
+---@class animd.MoverSettings
+---@field radius? number 0.3 m for a height of 1.7.
+---@field height? number 1.7 m, times the character's scale.
+---@field step? number The highest that it walks up; 0.3 m for a height of 1.7.
+---@field max_slope? number Degrees; 45.
+---@field smooth? number Seconds in which the body follows it over a step; 0.06.
+---@field velocity? animd.LiveVector The wanted one, level and in world space.
+---@field acceleration? animd.Value Towards that; at once.
+---@field air_acceleration? animd.Value The same in the air; `acceleration`.
+---@field turn_speed? animd.Value Degrees a second at which it turns to face that way; 0.
+---@field gravity? animd.Value A factor on the world's; 1.
+---@field friction? animd.Value How quickly the ground stops a launch; 20 m/s².
+---@field enabled? animd.LiveFlag
+---@field solid? animd.LiveFlag Solid movers keep out of each other; false.
+---@field grounded? string A boolean param for it to set.
+---@field landed? string A trigger or boolean that a landing sets, or a float for its speed.
+---@field speed? string A float param for its level speed.
+---@field actual_velocity? string A vector param for its velocity.
+
 ---@class animd.WeaponSettings: animd.VolumeSettings
 ---@field during animd.Names The ranged events that are its swings.
 ---@field against? animd.Names Only hitboxes with one of these tags.
@@ -504,6 +523,10 @@
 ---@field teleport fun(self: animd.Actor, position: animd.Vector, rotation?: animd.Rotation)
 ---@field joint fun(self: animd.Actor, name: string): animd.Transform
 ---@field time_scale number How fast its time passes, from 0 to 100. It can be assigned.
+---@field grounded? boolean With a mover.
+---@field velocity? animd.Vec3 Its mover's, in the last tick.
+---@field ground_normal? animd.Vec3 While its mover is grounded.
+---@field launch fun(self: animd.Actor, velocity: animd.Vector) Throws its mover.
 ---@field hit_stop fun(self: animd.Actor, seconds: number) Stops its time for that long.
 ---@field impulse fun(self: animd.Actor, velocity: animd.Vector, options?: animd.ImpulseOptions)
 ---@field reset_physics fun(self: animd.Actor, part?: string)

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/limits.h"
 #include "character/hitboxes.h"
+#include "character/mover.h"
 #include "character/sequence.h"
 #include "graph/graph.h"
 #include "level/level.h"
@@ -48,6 +49,7 @@ typedef struct {
     int leg_bone_count; /* 0 unless a shape changes them, and there is root motion */
     const LegBone *leg_bones;
     int shaping_stage_count; /* the shapes and adjustments, which come first */
+    const Mover *mover;      /* or NULL */
     FunctionId on_tick, on_event;
     /* Values that no graph reads, and whose functions must still be called each tick. */
     const Value *live_values;

@@ -244,8 +244,7 @@ static int compare_hits(const void *left, const void *right)
     return a->target->id < b->target->id ? -1 : 1;
 }
 
-static int find_near(const World *world, const BroadPhase *broad, const WeaponReach *reach,
-                     int *near)
+static int find_near(const World *world, const BroadPhase *broad, const Reach *reach, int *near)
 {
     SphereCast cast = {reach->centre, .radius = reach->radius};
     return broad_phase_search(broad, world, &cast, near);
@@ -256,7 +255,7 @@ static int find_hits(const WeaponSweep *sweep, const BroadPhase *broad, WeaponHi
 {
     World *world = sweep->actor->world;
     const HistoryFrame *frame = history_frame_at(&world->history, 0);
-    WeaponReach reach = {sweep->actor->id, sweep->bound.centre, sweep->bound.radius};
+    Reach reach = {sweep->actor->id, sweep->bound.centre, sweep->bound.radius};
     LIST_PUSH(world->interactions.reaches, reach);
     int *near = ARENA_TAKE(sweep->scratch, int, frame->records.count);
     int candidates = find_near(world, broad, &reach, near);
@@ -362,7 +361,7 @@ void weapon_reaches_interact(World *world, const Interactions *swept, const Hist
     BroadPhase broad = bound_tick(frame, before, scratch);
     int *near = ARENA_TAKE(scratch, int, frame->records.count);
     for (int i = 0; i < swept->reaches.count; i++) {
-        const WeaponReach *reach = &swept->reaches.items[i];
+        const Reach *reach = &swept->reaches.items[i];
         int count = find_near(world, &broad, reach, near);
         for (int j = 0; j < count; j++)
             world_interact(world, reach->actor, frame->records.items[near[j]].id);

@@ -83,6 +83,7 @@ static void item_character(const TableReader *outer, void *item)
     read_parts(reader, character);
     read_hitboxes(&reader, character);
     read_sequences(&reader, character);
+    read_mover(&reader, character);
 }
 
 static void mark_teleport_users(Character *characters, int count)

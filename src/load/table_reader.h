@@ -18,4 +18,5 @@ void read_surface(const TableReader *reader, Character *character);
 void read_vmc_skeleton(const TableReader *reader, Character *character);
 void read_graph(const TableReader *reader, Character *character);
 void read_sequences(const TableReader *reader, Character *character);
+void read_mover(const TableReader *reader, Character *character);
 void read_hitboxes(const TableReader *reader, Character *character);

@@ -29,8 +29,9 @@ static bool resolve_change(const ChangeInput *input, World *world, const Charact
                            ActorChange *change, Error *err)
 {
     ParamWrite *writes = ARENA_TAKE(world_scratch(world), ParamWrite, input->params.count);
-    *change = (ActorChange){writes,          input->params.count, input->vars, input->position,
-                            input->rotation, input->teleport,     input->move, input->time_scale};
+    *change = (ActorChange){writes,          input->params.count, input->vars,
+                            input->position, input->rotation,     input->teleport,
+                            input->move,     input->time_scale,   input->launch};
     for (int i = 0; i < input->params.count; i++) {
         const NamedParam *param = &input->params.items[i];
         writes[i] = (ParamWrite){

@@ -43,7 +43,7 @@ typedef struct {
     const char *character, *name; /* only for a spawn */
     NamedParams params;
     Bytes vars; /* a datum map */
-    const double *position, *rotation, *move, *time_scale;
+    const double *position, *rotation, *move, *time_scale, *launch;
     bool teleport;
 } ChangeInput;
 

@@ -7,6 +7,7 @@
 #include "step/subset_world.h"
 #include "step/tick.h"
 #include "world/actor_table.h"
+#include "world/mover_grid.h"
 
 /* A subset is kept sorted and found by repeated passes, so both are bounded. */
 enum { MAX_PARTIES = 1024, MAX_PASSES = 16 };
@@ -152,6 +153,7 @@ static bool run_tick(Partial *partial)
         return is_closed(partial);
     interactions_remove(&entry->in_tick, &partial->subset);
     check_weapons(partial, &entry->in_tick);
+    mover_reaches_interact(world, &entry->in_tick);
     if (!is_closed(partial))
         return false;
     interactions_add(&entry->in_tick, &world->interactions);

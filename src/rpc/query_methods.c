@@ -56,6 +56,15 @@ static void write_sequences(Buffer *out, const Actor *actor)
     json_close_object(out);
 }
 
+static void write_mover(Buffer *out, const MoverState *state)
+{
+    DVec3 velocity = state->velocity, normal = state->normal;
+    json_bool(out, "grounded", state->footing != FOOTING_NONE);
+    json_doubles(out, "velocity", (const double[]){velocity.x, velocity.y, velocity.z}, 3);
+    if (state->footing != FOOTING_NONE)
+        json_doubles(out, "ground_normal", (const double[]){normal.x, normal.y, normal.z}, 3);
+}
+
 HANDLER(actor_get)
 {
     Actor *actor = call_actor(call, "actor");
@@ -67,6 +76,8 @@ HANDLER(actor_get)
     json_text(out, "character", actor->character->name);
     json_placement(out, actor);
     json_double(out, "time_scale", actor->time.scale);
+    if (actor->character->mover)
+        write_mover(out, actor->mover);
     json_open_object(out, "params");
     for (int i = 0; i < graph->param_names.count; i++)
         json_param(out, graph->param_names.items[i], graph->params[i].kind,

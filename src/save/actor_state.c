@@ -115,7 +115,6 @@ static void copy_state(Actor *to, const Actor *from, int64_t ticks)
     ACTOR_PARTS(COPY_PART)
     graph_adopt_poses(&to->run, NULL, 0, from->run.pool);
     GraphState *graph = to->run.state;
-    to->time.lag += to->time.lag != 0 ? (double)ticks : 0;
     for (int i = 0; i < MIN(graph->trace_count, MAX_TRACE_ENTRIES); i++)
         graph->trace[i].tick += ticks;
     const Physics *physics = &character->physics[PHYSICS_AUTHORITATIVE];

@@ -39,6 +39,9 @@ bool leaders_get(Fields node, Actor *actor);
 void stages_put(Buffer *out, const StageList *rigging, StridedArray latched);
 bool stages_get(Fields node, const StageList *rigging, StridedArray latched);
 
+void put_mover(Buffer *out, const Actor *actor);
+bool get_mover(Fields node, Actor *actor);
+
 void put_swings(Buffer *out, const Actor *actor);
 bool get_swings(Fields node, Actor *actor);
 

@@ -37,7 +37,7 @@ static const SavedMember SPAWN_RECORD[] = {
 
 static const SavedMember ACTOR_TIME[] = {
     MEMBER("scale", ActorTime, scale, AS_DOUBLE, 1, MAX_TIME_SCALE),
-    MEMBER("lag", ActorTime, lag, AS_DOUBLE, 1, ANY_TICK),
+    MEMBER("physics_ticks", ActorTime, physics_ticks, AS_DOUBLE, 1, ANY_TICK),
     MEMBER("stop_ticks", ActorTime, stop_ticks, AS_I32, 1, 0),
     MEMBER("stopped", ActorTime, is_stopped, AS_I32, 1, 1),
     {0},
@@ -112,7 +112,7 @@ static const Character *find_character(Fields node, const World *world, Error *e
 static void put_time(Buffer *out, const Actor *actor)
 {
     const ActorTime *time = &actor->time;
-    if (time->scale == 1 && time->lag == 0 && !time->stop_ticks && !time->is_stopped)
+    if (time->scale == 1 && time->physics_ticks == 0 && !time->stop_ticks && !time->is_stopped)
         return;
     size_t opened = node_open(out, "time");
     put_members(out, ACTOR_TIME, ONE(time));

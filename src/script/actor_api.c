@@ -202,6 +202,16 @@ static int impulse(lua_State *lua)
     return finish(lua, actor_impulse(actor, &request, &err), &err);
 }
 
+static int launch(lua_State *lua)
+{
+    Actor *actor = self(lua);
+    script_require_writable(lua, "launch an actor");
+    double velocity[3];
+    vector_check(lua, 2, velocity, 3, "the velocity");
+    Error err;
+    return finish(lua, actor_change(actor, &(ActorChange){.launch = velocity}, &err), &err);
+}
+
 static int hit_stop(lua_State *lua)
 {
     Actor *actor = self(lua);
@@ -287,4 +297,4 @@ const luaL_Reg actor_api[] = {
     {"parent", parent},   {"move", move},         {"teleport", teleport},
     {"joint", joint},     {"curve", curve},       {"random", draw_random},
     {"impulse", impulse}, {"hit_stop", hit_stop}, {"reset_physics", reset_physics},
-    {NULL, NULL}};
+    {"launch", launch}, {NULL, NULL}};

@@ -60,10 +60,19 @@ World *handle_check_world(lua_State *lua)
 }
 
 /* All the fields, and the indexes of those that change. */
-static const char *const ACTOR_NAMES[] = {"name",       "character", "alive",    "params",
-                                          "vars",       "position",  "rotation", "root_motion",
-                                          "time_scale", "world"};
-enum { ACTOR_ALIVE = 2, ACTOR_POSITION = 5, ACTOR_ROTATION, ACTOR_ROOT_MOTION, ACTOR_TIME_SCALE };
+static const char *const ACTOR_NAMES[] = {
+    "name",        "character",  "alive",    "params",   "vars",          "position", "rotation",
+    "root_motion", "time_scale", "grounded", "velocity", "ground_normal", "world"};
+enum {
+    ACTOR_ALIVE = 2,
+    ACTOR_POSITION = 5,
+    ACTOR_ROTATION,
+    ACTOR_ROOT_MOTION,
+    ACTOR_TIME_SCALE,
+    ACTOR_GROUNDED,
+    ACTOR_VELOCITY,
+    ACTOR_GROUND_NORMAL
+};
 static const char *const WORLD_NAMES[] = {"tick",    "time", "tick_rate", "vars",
                                           "gravity", "wind", "gusts",     "time_scale"};
 enum { WORLD_TICK, WORLD_TIME, WORLD_GRAVITY = 4, WORLD_WIND, WORLD_GUSTS, WORLD_TIME_SCALE };
@@ -131,6 +140,20 @@ static void push_root_motion(lua_State *lua, const Actor *actor)
     handle_push_travel(lua, actor->run.state->travelled);
 }
 
+/* These are nil without a mover. */
+static void push_mover_field(lua_State *lua, const Actor *actor, int member)
+{
+    const MoverState *state = actor->mover;
+    if (!actor->character->mover || (member == ACTOR_GROUND_NORMAL && !state->footing)) {
+        lua_pushnil(lua);
+    } else if (member == ACTOR_GROUNDED) {
+        lua_pushboolean(lua, state->footing != FOOTING_NONE);
+    } else {
+        DVec3 vector = member == ACTOR_VELOCITY ? state->velocity : state->normal;
+        vector_push(lua, (const double[]){vector.x, vector.y, vector.z}, 3);
+    }
+}
+
 static int read_actor(lua_State *lua)
 {
     int member = find_member(lua);
@@ -145,6 +168,8 @@ static int read_actor(lua_State *lua)
         push_root_motion(lua, handle_check_actor(lua, -1, false));
     else if (member == ACTOR_TIME_SCALE)
         lua_pushnumber(lua, handle_check_actor(lua, -1, false)->time.scale);
+    else if (member >= ACTOR_GROUNDED && member <= ACTOR_GROUND_NORMAL)
+        push_mover_field(lua, handle_check_actor(lua, -1, false), member);
     else if (member == ACTOR_ALIVE)
         lua_pushboolean(lua, handle_test_actor(lua, -1)->actor != NULL);
     else {

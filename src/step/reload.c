@@ -81,6 +81,16 @@ static void migrate_swings(Actor *actor, const Actor *was)
     }
 }
 
+/* The level or the capsule may have changed, so it finds its place anew. */
+static void migrate_mover(Actor *actor, const Actor *was)
+{
+    if (!actor->character->mover)
+        return;
+    if (was->character->mover)
+        *actor->mover = *was->mover;
+    actor->mover->is_placed = true;
+}
+
 /* What has been set while running stays, unless the script's own value has been edited. */
 static void migrate_weather(World *world, const WorldDefinition *old_definition)
 {

@@ -9,6 +9,7 @@
 #include "world/actor_block.h"
 #include "world/attach.h"
 #include "world/latch.h"
+#include "world/movers.h"
 #include "world/physics_step.h"
 #include "world/timers.h"
 
@@ -36,6 +37,7 @@ static void start(World *world, Actor *actor)
     actor->advanced_tick = world->tick;
     actor->posed_at = actor->placement;
     world->actors_version++;
+    actor_mover_placed(actor, false);
     graph_start(&actor->run);
     actor_read_live_values(actor);
     actor_write_recipe(actor);

@@ -12,6 +12,7 @@
 #include "world/actor_table.h"
 #include "world/jumps.h"
 #include "world/latch.h"
+#include "world/movers.h"
 #include "world/physics_step.h"
 #include "world/prefetch.h"
 #include "world/root_motion.h"
@@ -75,6 +76,11 @@ static bool has_live_values(const Character *character)
 static bool has_root_motion(const Character *character)
 {
     return character->graph.travels;
+}
+
+static bool has_mover(const Character *character)
+{
+    return character->mover != NULL;
 }
 
 static void run_on_tick(World *world)
@@ -204,6 +210,8 @@ void world_tick_graphs(World *world)
     world->step = STEP_STAY;
     run_on_stay(world);
     advance_graphs(world);
+    if (any_character(world, has_mover))
+        world_step_movers(world);
     world_raise_due_timers(world);
     world->gathering = false;
     world->step = STEP_EVENTS;

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "world/actor_block.h"
 #include "world/attach.h"
+#include "world/movers.h"
 #include "world/time_scale.h"
 #include "world/timers.h"
 
@@ -33,7 +34,8 @@ bool actor_check_change(const Character *character, const ActorChange *change, E
                                err))
             return false;
     }
-    return time_scale_check(change->time_scale, err) && actor_check_placing(change, err);
+    return time_scale_check(change->time_scale, err) &&
+           mover_check_launch(character, change->launch, err) && actor_check_placing(change, err);
 }
 
 static void place(Actor *actor, const ActorChange *change)
@@ -43,11 +45,20 @@ static void place(Actor *actor, const ActorChange *change)
         placement.position = inputs_vector(change->position);
         memset(actor->run.state->unapplied, 0, sizeof actor->run.state->unapplied);
     }
-    if (change->move)
+    bool slides = change->move && actor_uses_mover(actor);
+    if (change->move && !slides)
         actor_displace(actor, &placement.position, change->move);
     if (change->rotation)
         placement.rotation = inputs_rotation(change->rotation);
     actor_place(actor, placement, change->teleport);
+    if (!actor->character->mover)
+        return;
+    if (change->position)
+        actor_mover_placed(actor, change->teleport);
+    if (slides)
+        actor_mover_move(actor, change->move);
+    if (change->launch)
+        actor_launch(actor, change->launch);
 }
 
 static bool check_destination(const Actor *actor, const ActorChange *change, Error *err)

@@ -14,6 +14,7 @@ typedef struct {
     bool teleport;
     const double *move; /* a displacement in world space, from `position` if there is one */
     const double *time_scale;
+    const double *launch; /* a velocity for its mover */
 } ActorChange;
 
 /* The first checks the position, rotation and move; the second the params too; and the third that

@@ -53,21 +53,33 @@ void interactions_add(Interactions *interactions, const Interactions *more)
         interactions_add_pair(interactions, more->pairs.items[i]);
     for (int i = 0; !interactions->with_all && i < more->reaches.count; i++)
         LIST_PUSH(interactions->reaches, more->reaches.items[i]);
+    for (int i = 0; !interactions->with_all && i < more->movers.count; i++)
+        LIST_PUSH(interactions->movers, more->movers.items[i]);
+}
+
+/* Returns how many are left. */
+static int remove_reaches(Reach *reaches, int count, const Subset *subset)
+{
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+        if (!subset_has(subset, reaches[i].actor))
+            reaches[kept++] = reaches[i];
+    }
+    return kept;
 }
 
 void interactions_remove(Interactions *interactions, const Subset *subset)
 {
-    int pairs = 0, reaches = 0;
+    int pairs = 0;
     for (int i = 0; i < interactions->pairs.count; i++) {
         if (!subset_has(subset, interactions->pairs.items[i].a))
             interactions->pairs.items[pairs++] = interactions->pairs.items[i];
     }
-    for (int i = 0; i < interactions->reaches.count; i++) {
-        if (!subset_has(subset, interactions->reaches.items[i].actor))
-            interactions->reaches.items[reaches++] = interactions->reaches.items[i];
-    }
     interactions->pairs.count = pairs;
-    interactions->reaches.count = reaches;
+    interactions->reaches.count =
+        remove_reaches(interactions->reaches.items, interactions->reaches.count, subset);
+    interactions->movers.count =
+        remove_reaches(interactions->movers.items, interactions->movers.count, subset);
 }
 
 bool interactions_extend(const Interactions *interactions, Subset *subset, int most)
@@ -86,4 +98,5 @@ void interactions_free(Interactions *interactions)
 {
     free(interactions->pairs.items);
     free(interactions->reaches.items);
+    free(interactions->movers.items);
 }

@@ -26,23 +26,24 @@ typedef struct {
     uint32_t a, b;
 } Interaction;
 
-/* The sphere that a weapon stayed within. It interacts with whoever comes near. */
+/* The sphere that a weapon stayed within, or the column that a solid mover did. It interacts with
+ * whoever comes near. */
 typedef struct {
     uint32_t actor;
     DVec3 centre;
     double radius;
-} WeaponReach;
+} Reach;
 
 /* All zeroes is none. */
 typedef struct {
     LIST(Interaction) pairs;
-    LIST(WeaponReach) reaches;
+    LIST(Reach) reaches, movers;
     bool with_all; /* something was read or written that any actor may depend on */
 } Interactions;
 
 static inline void interactions_clear(Interactions *interactions)
 {
-    interactions->pairs.count = interactions->reaches.count = 0;
+    interactions->pairs.count = interactions->reaches.count = interactions->movers.count = 0;
     interactions->with_all = false;
 }
 

@@ -23,7 +23,8 @@ static bool is_easing(const Actor *actor)
 
 static bool share_clock(const Actor *a, const Actor *b)
 {
-    return a->time.is_stopped == b->time.is_stopped && a->time.lag == b->time.lag &&
+    return a->time.is_stopped == b->time.is_stopped &&
+           a->time.physics_ticks == b->time.physics_ticks &&
            a->run.state->time_scale == b->run.state->time_scale;
 }
 

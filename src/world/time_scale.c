@@ -36,9 +36,8 @@ Substeps actor_substeps(const Actor *actor, const Substeps *usual, Arena *scratc
     double scale = actor->run.state->time_scale;
     if (scale == 1)
         return *usual;
-    return physics_substeps(scratch, (double)world->tick - actor->time.lag, scale,
-                            definition->tick_rate, definition->physics_rate, &world->weather,
-                            definition->random);
+    return physics_substeps(scratch, actor->time.physics_ticks, scale, definition->tick_rate,
+                            definition->physics_rate, &world->weather, definition->random);
 }
 
 static void fix_scale(Actor *actor)
@@ -48,7 +47,8 @@ static void fix_scale(Actor *actor)
     time->stop_ticks -= time->stop_ticks > 0;
     time->is_stopped = scale == 0;
     /* Back on the world's clock, its physics is batched with everyone else's again. */
-    time->lag = scale == 1 ? 0 : time->lag + (1 - scale);
+    double ticks = time->physics_ticks != 0 ? time->physics_ticks : (double)actor->world->tick - 1;
+    time->physics_ticks = scale == 1 ? 0 : ticks + scale;
     actor->run.earlier_time_scale = actor->run.state->time_scale;
     if (scale > 0)
         actor->run.state->time_scale = scale;

@@ -34,9 +34,9 @@ typedef struct {
 /* See world/time_scale.h. */
 typedef struct {
     double scale;
-    double lag; /* ticks by which its physics is behind the world's clock, while it is scaled */
-    int32_t stop_ticks; /* that are left of a hit-stop */
-    int32_t is_stopped; /* in the last tick, or this one once clocks have moved */
+    double physics_ticks; /* its own clock while it is scaled, and otherwise 0 */
+    int32_t stop_ticks;   /* that are left of a hit-stop */
+    int32_t is_stopped;   /* in the last tick, or this one once clocks have moved */
 } ActorTime;
 
 /* What a world keeps for each character. */
@@ -104,6 +104,7 @@ typedef struct {
     X(swings, swings,    character->hitboxes.swings_size, HASHED,  MIGRATED)                       \
     X(sequences, sequences, sizeof(StepState) * (size_t)character->sequences.step_count,           \
               HASHED, MIGRATED)                                                                    \
+    X(mover,  mover,     character->mover ? sizeof(MoverState) : 0, HASHED, MIGRATED)              \
     X(bodies, physics[PHYSICS_AUTHORITATIVE],                                                      \
               physics_state_size(&character->physics[PHYSICS_AUTHORITATIVE]), HASHED, BY_HAND)
 
@@ -164,6 +165,7 @@ struct Actor {
     /* Used only within world/transitions.c. */
     Choices *choices;
     bool woken;
+    MoverState *mover; /* if its character has one */
 };
 
 typedef LIST(Actor *) ActorList;

@@ -28,6 +28,7 @@ local function figure(name, parts)
   }
 end
 figure("plain", {})
+figure("solid", anim.mover "body" { solid = true, velocity = { 1, 0, 0 } })
 figure("tailed", anim.chain "tail" { root = "root", tip = 0.1 })
 figure("cloaked", anim.cloth "cloak" { grid = { columns = 12, rows = 12 } })
 figure("armed", anim.weapon "fist" { joint = "arm", radius = 0.1, during = "step" })
@@ -399,6 +400,7 @@ LUA_ROWS = [
     lua_each("Actor.curve", 'a:curve "smile"'),
     lua_each("Actor.remaining_travel", "a:remaining_travel()"),
     lua_each("Actor.random", "a:random()"),
+    lua_each("Actor.launch", "a:launch { 0, 1, 0 }", spawn("solid")),
     lua_each("Actor.hit_stop", "a:hit_stop(0.1)"),
     lua_each("Actor.impulse", "a:impulse { 1, 0, 0 }", spawn("tailed")),
     lua_each("Actor.reset_physics", "a:reset_physics()", spawn("tailed")),

@@ -261,7 +261,7 @@ export type NodeDescription = {
   children?: NodeDescription[];
 };
 
-export type PartDescription = ColliderDescription | HitboxDescription | SocketDescription | RiggingDescription | BodyDescription | HairDescription;
+export type PartDescription = ColliderDescription | HitboxDescription | MoverDescription | SocketDescription | RiggingDescription | BodyDescription | HairDescription;
 
 /** The last three members are as the script gave them, for renderers */
 export type HairDescription = {
@@ -378,6 +378,16 @@ export type HitboxDescription = {
   except_during?: string[];
   against?: string[];
   max_targets?: number;
+};
+
+/** An upright capsule that stands on the actor's origin */
+export type MoverDescription = {
+  kind: "mover";
+  name: string;
+  radius: number;
+  height: number;
+  step: number;
+  max_slope: number;
 };
 
 /** A chain or cloth. Its indexes count its particles, from 0. */
@@ -632,12 +642,14 @@ export interface Methods {
     position?: Vector;
     /** Normalised by the daemon */
     rotation?: Quaternion;
-    /** A displacement in world space, added to where the actor is, or to `position` */
+    /** A displacement in world space, added to where the actor is, or to `position`. It goes through its mover. */
     move?: Vector;
     /** Physics and interpolation do not see the move */
     teleport?: boolean;
     /** How fast the actor's time passes. 0 is a hit-stop. */
     time_scale?: number;
+    /** Throws its mover with this velocity, as for a jump */
+    launch?: Vector;
   }, Nothing];
   /** Raises an event, which reaches on_event in the next tick */
   "actor.send": [{
@@ -766,6 +778,10 @@ export interface Methods {
     rotation: Quaternion;
     root_motion?: RootMotion;
     time_scale?: number;
+    /** This and the next two are its mover's */
+    grounded?: boolean;
+    velocity?: Vector;
+    ground_normal?: Vector;
     params: Params;
     vars: Vars;
     layers: Record<string, LayerState>;

@@ -1,6 +1,7 @@
 -- A character, from its declaration to the flat tables that the daemon reads.
 local Params = require "animd.compiler.params"
 local Rig = require "animd.compiler.rig"
+local add_mover = require "animd.compiler.mover"
 local add_physics = require "animd.physics.parts"
 local add_springs = require "animd.physics.springs"
 local add_rigging = require "animd.rigging.parts"
@@ -94,7 +95,9 @@ end
 local function add_parts(scope, character, parts, world_colliders)
   local layers = check.list {}
   morphs.derive(scope, character, parts)
+  local mover = add_mover(scope, character, parts)
   local rigged = add_rigging(scope, character, parts)
+  rigged[#rigged + 1] = mover
   check.unique_names(parts.layer)
   for i, place in ipairs(parts.layer) do
     if i > MAX_LAYERS then

@@ -41,7 +41,7 @@ export const OVERLAYS: Overlay[] = [
   {
     label: "Colliders",
     key: "C",
-    hint: "Show the selected actor's colliders",
+    hint: "Show the selected actor's colliders and mover",
     draw: drawColliders,
   },
   {
