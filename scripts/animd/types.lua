@@ -340,6 +340,7 @@
 ---@class animd.Query
 ---@field time? number
 ---@field rate? number
+---@field format? "packed"|"recipe" How the past is interpolated; "packed".
 ---@field ignore? animd.Who|animd.Who[]
 ---@field tags? animd.Names
 ---@field limit? integer Only this many of the nearest hits.

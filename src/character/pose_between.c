@@ -1,5 +1,7 @@
 #include "character/pose_between.h"
 
+#include <string.h>
+
 #include "rig/stage_spans.h"
 
 /* The speed by which a clip may be off its rates and still be playing, and the fastest that one
@@ -52,6 +54,12 @@ static const Clip *clip_of(const PoseKey *key, const Op *op)
     return key->inputs.character->library.clips[op->index];
 }
 
+/* By its bytes, since whether two frames of history share a pose is not state. */
+static bool is_same_pose(const Skeleton *skeleton, const Row *a, const Row *b)
+{
+    return a == b || memcmp(a, b, pose_size(skeleton)) == 0;
+}
+
 /* Whether op `j` of the later key goes on from op `i` of the earlier. If so, a clip's time between
  * them is put in `time`. */
 static bool goes_on(const Interval *interval, int i, int j, float *time)
@@ -61,8 +69,9 @@ static bool goes_on(const Interval *interval, int i, int j, float *time)
     if (a->kind != b->kind || a->layer != b->layer)
         return false;
     if (op_names_slot(a))
-        return pool_pose(from->inputs.evaluator->pool, a->index) ==
-               pool_pose(to->inputs.evaluator->pool, b->index);
+        return is_same_pose(from->inputs.character->skeleton,
+                            pool_pose(from->inputs.evaluator->pool, a->index),
+                            pool_pose(to->inputs.evaluator->pool, b->index));
     if (a->index != b->index || a->kind != OP_SAMPLE)
         return a->index == b->index;
     double advance;

@@ -28,6 +28,9 @@ Placement placement_between(Placement from, Placement to, float amount);
 PoseKey pose_between(const PoseKey *from, const PoseKey *to, float amount, double ticks,
                      Arena *scratch);
 
+/* Of a chain of attached actors. Further down, one moves straight between its records. */
+enum { MAX_ATTACHED_DEPTH = 8 };
+
 /* The places of a joint and of what is attached to it, in world space. */
 typedef struct {
     Placement joint, attached;

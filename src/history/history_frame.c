@@ -419,17 +419,24 @@ int history_frame_find_despawn(const HistoryFrame *frame, uint32_t id)
     return at;
 }
 
+PoseInputs record_pose_inputs(const HistoryFrame *frame, const ActorRecord *record, int sets,
+                              Evaluator *evaluator)
+{
+    *evaluator = frame->definition_ref->layouts[record->character].evaluator;
+    evaluator->pool = &frame->pool;
+    RecordBody body = record_body(frame, record);
+    PoseInputs inputs = {record_character(frame, record), evaluator, body.recipe, body.latched,
+                         .placement = record->placement};
+    for (int set = 0; set < MIN(sets, (int)record->sets); set++)
+        inputs.results[set] = body.results[set];
+    return inputs;
+}
+
 Row *record_pose(const HistoryFrame *frame, const ActorRecord *record, int sets, const bool *groups,
                  Arena *scratch)
 {
-    const Character *character = record_character(frame, record);
-    Evaluator evaluator = frame->definition_ref->layouts[record->character].evaluator;
-    evaluator.pool = &frame->pool;
-    RecordBody body = record_body(frame, record);
-    PoseInputs inputs = {character,    &evaluator, body.recipe,
-                         body.latched, {NULL},     .placement = record->placement};
-    for (int set = 0; set < MIN(sets, (int)record->sets); set++)
-        inputs.results[set] = body.results[set];
+    Evaluator evaluator;
+    PoseInputs inputs = record_pose_inputs(frame, record, sets, &evaluator);
     return pose_evaluate(&inputs, groups, scratch);
 }
 

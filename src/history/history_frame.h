@@ -120,6 +120,10 @@ RecordBody record_body(const HistoryFrame *frame, const ActorRecord *record);
 bool record_has_on(const HistoryFrame *frame, const ActorRecord *record, const Hitbox *hitbox);
 SharedPose *history_frame_shared_pose(const HistoryFrame *frame, int slot);
 
+/* With at most `sets` of physics. They point to `evaluator`, which this fills. */
+PoseInputs record_pose_inputs(const HistoryFrame *frame, const ActorRecord *record, int sets,
+                              Evaluator *evaluator);
+
 /* The local pose with at most `sets` of physics, and cells for the sizes of shapes, in `scratch`.
  */
 Row *record_pose(const HistoryFrame *frame, const ActorRecord *record, int sets, const bool *groups,

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "history/history.h"
+#include "history/recipe_sample.h"
 #include "world/actor_table.h"
 
 /* NULL for a tick that is not kept. */
@@ -87,6 +88,16 @@ bool history_time_find(World *world, const double *time, const double *rate, His
     return true;
 }
 
+void history_time_use_recipes(HistoryTime *moment)
+{
+    moment->as_recipes = true;
+    for (int i = 0; moment->to && i < COUNT_OF(moment->beside); i++) {
+        const HistoryFrame *own = i < 2 ? moment->from : moment->to;
+        const HistoryFrame *frame = frame_at(moment->world, own->tick + (i % 2 ? 1 : -1));
+        moment->beside[i] = frame && frame->definition_ref == own->definition_ref ? frame : NULL;
+    }
+}
+
 HistoryTime history_time_between(const HistoryTime *moment, int64_t from, int64_t to)
 {
     HistoryTime own = {moment->world, frame_at(moment->world, from), .tick = from,
@@ -99,6 +110,8 @@ HistoryTime history_time_between(const HistoryTime *moment, int64_t from, int64_
         own.to = next;
         own.amount = (float)(ticks / (double)own.interval);
     }
+    if (moment->as_recipes)
+        history_time_use_recipes(&own);
     return own;
 }
 
@@ -116,6 +129,8 @@ bool history_time_sample(const HistoryTime *moment, const ActorRecord *record, A
     if (to) {
         sample->to = to;
         sample->placement = placement_between(record->placement, to->placement, moment->amount);
+        if (moment->as_recipes)
+            actor_sample_follow_parent(sample);
     }
     return true;
 }
@@ -178,6 +193,10 @@ const char *history_time_actor_name(const HistoryTime *moment, uint32_t id)
 Row *actor_sample_pose(const ActorSample *sample, int sets, const bool *groups, Arena *scratch)
 {
     const HistoryTime *moment = sample->moment;
+    if (sample->to && moment->as_recipes) {
+        PoseKey key = actor_sample_key(sample, sets, scratch);
+        return pose_evaluate(&key.inputs, groups, scratch);
+    }
     Row *pose = record_pose(moment->from, sample->from, sets, groups, scratch);
     if (sample->to)
         SIMD_PICK(moment->world->simd, pose_kernels)

@@ -13,6 +13,10 @@ typedef struct {
     double time;
     bool is_present; /* so those that have despawned since the tick are gone */
     bool has_moves;  /* and those that have been moved since are where they were put */
+    /* It is interpolated as a client of recipes does it, which needs the frames before and after
+     * `from`, and then `to`. Any of them may be NULL. */
+    bool as_recipes;
+    const HistoryFrame *beside[4];
 } HistoryTime;
 
 /* One actor at a moment. */
@@ -35,6 +39,9 @@ int64_t history_oldest_tick(const World *world);
  * moves only between ticks. A moment is valid until the world next changes. */
 bool history_time_find(World *world, const double *time, const double *rate, HistoryTime *moment,
                        Error *err);
+
+/* Makes it interpolate recipes, and not poses. */
+void history_time_use_recipes(HistoryTime *moment);
 
 /* The same time, for what was sent only at the ticks `from` and `to`. Both must be kept, and `from`
  * not later than the moment's. Where they are one tick, the pose is held. */

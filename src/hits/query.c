@@ -5,6 +5,7 @@
 #include "character/posed_hitboxes.h"
 #include "hits/broad_phase.h"
 #include "math/cast_lower_bound.h"
+#include "world/actor_table.h"
 #include "world/prefetch.h"
 
 /* Metres within which a ray has met a surface. */
@@ -83,6 +84,35 @@ static void find_candidates(QuerySearch *search)
             &moment->from->records.items[near[i]],
             search->query->limit ? actor_bounds_min_distance(&broad.bounds, near[i], cast)
                                  : -INFINITY};
+}
+
+static bool is_attached(const World *world, const ActorRecord *record)
+{
+    const Actor *actor = world_actor_with_id(world, record->id);
+    return actor && actor->rig->attachment.parent;
+}
+
+/* One that follows its parent's joint may be anywhere near the line between its two places. */
+static void add_attached(QuerySearch *search)
+{
+    const HistoryTime *moment = &search->moment;
+    const World *world = moment->world;
+    Candidate *all = ARENA_TAKE(search->scratch, Candidate, moment->from->records.count);
+    int count = 0;
+    for (int i = 0; i < search->candidate_count; i++) {
+        if (!is_attached(world, search->candidates[i].record))
+            all[count++] = search->candidates[i];
+    }
+    for (int i = 0; i < world->actors.count; i++) {
+        const Actor *actor = world->actors.items[i];
+        const ActorRecord *record =
+            actor->rig->attachment.parent ? history_frame_find(moment->from, actor->id) : NULL;
+        if (record && is_attached(world, record) &&
+            record_character(moment->from, record)->hitboxes.names.count)
+            all[count++] = (Candidate){record, -INFINITY};
+    }
+    search->candidates = all;
+    search->candidate_count = count;
 }
 
 /* A shape that starts inside hits at once, and faces back the way it came. */
@@ -290,8 +320,12 @@ const QuerySearch *query_begin(World *world, const Query *query, Arena *scratch,
         (!query->moment &&
          !history_time_find(world, query->time, query->rate, &search->moment, err)))
         return NULL;
+    if (query->as_recipes)
+        history_time_use_recipes(&search->moment);
     if (search->moment.from)
         find_candidates(search);
+    if (search->moment.as_recipes && search->moment.to)
+        add_attached(search);
     return search;
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     const double *radius;
     const double *to, *size, *rotation; /* of an overlap's capsule or box */
     const double *time, *rate;
+    bool as_recipes;     /* see history_time_use_recipes */
     const double *limit; /* on the number of hits */
     Names ignore, tags;
     const HistoryTime *moment;                              /* in place of `time` and `rate` */

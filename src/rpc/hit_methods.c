@@ -51,11 +51,11 @@ static bool write_retained_hits(Call *call)
     return write_hits(call, query_finish(call_retained(call)->data, call->scratch));
 }
 
-static bool run_view_query(Call *call, const Query *query)
+static bool run_view_query(Call *call, Query *query)
 {
     View *view = call_view(call);
     Hits hits;
-    return view &&
+    return view && call_rewinds_recipes(call, view, &query->as_recipes) &&
            view_query(&stream_of(call->session)->views, view, query, call->scratch, &hits,
                       &call->err) &&
            write_hits(call, hits);
@@ -78,6 +78,8 @@ static bool run_query(Call *call, QueryKind kind)
                    .tags = call_names(call, "tags")};
     if (call_arg(call, "view"))
         return run_view_query(call, &query);
+    if (!call_rewinds_recipes(call, NULL, &query.as_recipes))
+        return false;
     const QuerySearch *search =
         query_begin(call->session->world, &query, call->scratch, &call->err);
     if (!search)

@@ -11,6 +11,10 @@ static void release(void *kept)
         history_frame_release((HistoryFrame *)retained->when.from);
     if (retained->when.to)
         history_frame_release((HistoryFrame *)retained->when.to);
+    for (int i = 0; i < COUNT_OF(retained->when.beside); i++) {
+        if (retained->when.beside[i])
+            history_frame_release((HistoryFrame *)retained->when.beside[i]);
+    }
     script_free(retained->script);
     arena_free(&retained->arena);
     free(retained);
@@ -27,6 +31,10 @@ Retained *call_go_on_unlocked(Call *call, MethodHandler *rest, const HistoryTime
         ((HistoryFrame *)retained->when.from)->references++;
     if (retained->when.to)
         ((HistoryFrame *)retained->when.to)->references++;
+    for (int i = 0; i < COUNT_OF(retained->when.beside); i++) {
+        if (retained->when.beside[i])
+            ((HistoryFrame *)retained->when.beside[i])->references++;
+    }
     *call->continuation =
         (Continuation){.unfinished = true, .rest = rest, .kept = retained, .release = release};
     return retained;

@@ -1,4 +1,6 @@
 /* The world's queries in Lua. They only read, so any function may use them. */
+#include <string.h>
+
 #include "hits/query.h"
 #include "script/callback.h"
 #include "script/errors.h"
@@ -83,6 +85,10 @@ static int answer(lua_State *lua, Query query)
     double time, rate, limit;
     query.time = option_number(lua, OPTIONS, "time", &time);
     query.rate = option_number(lua, OPTIONS, "rate", &rate);
+    const char *format = option_text(lua, OPTIONS, "format");
+    query.as_recipes = format && strcmp(format, "recipe") == 0;
+    if (format && !query.as_recipes && strcmp(format, "packed") != 0)
+        script_fail(lua, "format must be \"packed\" or \"recipe\", not \"%s\"", format);
     query.limit = option_number(lua, OPTIONS, "limit", &limit);
     Texts ignore = names_option(lua, "ignore", "each entry of ignore");
     Texts tags = names_option(lua, "tags", "a tag");
@@ -117,7 +123,7 @@ static void begin(lua_State *lua, const char *const *keys, int count)
 static int cast(lua_State *lua, QueryKind kind)
 {
     static const char *const keys[] = {"origin", "direction", "distance", "time",  "rate",
-                                       "ignore", "tags",      "limit",    "radius"};
+                                       "format", "ignore",    "tags",     "limit", "radius"};
     begin(lua, keys, COUNT_OF(keys) - (kind == QUERY_RAY));
     double origin[3], direction[3], distance, radius;
     Query query = {.kind = kind, .distance = option_number(lua, OPTIONS, "distance", &distance)};
@@ -141,8 +147,8 @@ int query_sweep(lua_State *lua)
 
 int query_overlap(lua_State *lua)
 {
-    static const char *const keys[] = {"position", "radius", "to",     "size", "rotation",
-                                       "time",     "rate",   "ignore", "tags", "limit"};
+    static const char *const keys[] = {"position", "radius", "to",     "size", "rotation", "time",
+                                       "rate",     "format", "ignore", "tags", "limit"};
     begin(lua, keys, COUNT_OF(keys));
     double position[3], to[3], size[3], rotation[4], radius;
     Query query = {.kind = QUERY_OVERLAP, .radius = option_number(lua, OPTIONS, "radius", &radius)};

@@ -128,6 +128,20 @@ void encoder_pool_release(EncoderPool *pool, PooledEncoder *pooled)
     free(pooled);
 }
 
+bool encoder_pool_sends_recipes(const EncoderPool *pool, double interval)
+{
+    bool any = false;
+    for (int i = 0; i < pool->encoders.count; i++) {
+        const RecordSettings *settings = &pool->encoders.items[i]->settings;
+        if (settings->interval != interval || settings->clips)
+            continue;
+        if (settings->encoding != ENCODING_RECIPE)
+            return false;
+        any = true;
+    }
+    return any;
+}
+
 void encoder_pool_begin_tick(EncoderPool *pool)
 {
     for (int i = 0; i < pool->encoders.count; i++) {

@@ -43,6 +43,9 @@ void encoder_pool_begin_tick(EncoderPool *pool);
 /* Encodes all that has been requested. */
 void encoder_pool_run(EncoderPool *pool);
 
+/* Whether recipes are sent at that interval, and joints are not. */
+bool encoder_pool_sends_recipes(const EncoderPool *pool, double interval);
+
 bool same_record_settings(const RecordSettings *a, const RecordSettings *b);
 
 /* One for each of the world's characters, in `arena`. */

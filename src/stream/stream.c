@@ -81,6 +81,7 @@ void stream_subscribe(Stream *stream, Subscription subscription, const FrameSett
     LIST_PUSH(group->members, subscription);
     if (subscription.view && subscription.frames != FRAMES_OFF && settings->format != FORMAT_HAIR) {
         subscription.view->interval = settings->interval;
+        subscription.view->takes_recipes = settings->format == FORMAT_RECIPE;
         subscription.view->mixed_rates = settings->mixed_rates;
     }
     actor_index_invalidate(&stream->index);

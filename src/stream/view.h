@@ -14,7 +14,7 @@ typedef struct {
     RecentKeys departed; /* actors that despawned while it held them: by name, and with own id */
     /* Of its latest subscription to poses. `interval` is 0 until it has had one. */
     uint32_t interval;
-    bool mixed_rates;
+    bool mixed_rates, takes_recipes;
 } View;
 
 /* Start it as {index}. */

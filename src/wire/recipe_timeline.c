@@ -4,9 +4,6 @@
 
 #include "wire/recipe_inputs.h"
 
-/* Of a chain of attached actors. Further down, one moves straight between its records. */
-enum { MAX_ATTACHED_DEPTH = 8 };
-
 typedef struct {
     int64_t tick;
     uint32_t teleports;

@@ -803,6 +803,8 @@ export interface Methods {
     time?: number;
     /** Interpolates between the frames that a subscriber at this rate got */
     rate?: number;
+    /** Interpolates as a subscriber in this format does. By default, that of the view, or of those at that rate. */
+    format?: "packed" | "raw" | "json" | "recipe";
   }, {
     tick: Tick;
     /** Seconds, from that tick on */
@@ -824,6 +826,8 @@ export interface Methods {
     time?: number;
     /** Interpolates between the frames that a subscriber at this rate got */
     rate?: number;
+    /** Interpolates as a subscriber in this format does. By default, that of the view, or of those at that rate. */
+    format?: "packed" | "raw" | "json" | "recipe";
     /** Meets only the actors that this view held at that time, each at the rate that it was sent at */
     view?: string;
     /** Actors to leave out */
@@ -847,6 +851,8 @@ export interface Methods {
     time?: number;
     /** Interpolates between the frames that a subscriber at this rate got */
     rate?: number;
+    /** Interpolates as a subscriber in this format does. By default, that of the view, or of those at that rate. */
+    format?: "packed" | "raw" | "json" | "recipe";
     /** Meets only the actors that this view held at that time, each at the rate that it was sent at */
     view?: string;
     /** Actors to leave out */
@@ -873,6 +879,8 @@ export interface Methods {
     time?: number;
     /** Interpolates between the frames that a subscriber at this rate got */
     rate?: number;
+    /** Interpolates as a subscriber in this format does. By default, that of the view, or of those at that rate. */
+    format?: "packed" | "raw" | "json" | "recipe";
     /** Meets only the actors that this view held at that time, each at the rate that it was sent at */
     view?: string;
     /** Actors to leave out */
@@ -890,6 +898,8 @@ export interface Methods {
     time?: number;
     /** Interpolates between the frames that a subscriber at this rate got */
     rate?: number;
+    /** Interpolates as a subscriber in this format does. By default, that of the view, or of those at that rate. */
+    format?: "packed" | "raw" | "json" | "recipe";
     /** By default, all that were there */
     actors?: string[];
     /** Whether to give joints and morphs */
@@ -1070,6 +1080,8 @@ export interface Methods {
     time?: number;
     /** Interpolates between the frames that a subscriber at this rate got */
     rate?: number;
+    /** Interpolates as a subscriber in this format does. By default, that of the view, or of those at that rate. */
+    format?: "packed" | "raw" | "json" | "recipe";
     space?: "model" | "world";
   }, {
     tick: Tick;
@@ -1086,6 +1098,8 @@ export interface Methods {
     time?: number;
     /** Interpolates between the frames that a subscriber at this rate got */
     rate?: number;
+    /** Interpolates as a subscriber in this format does. By default, that of the view, or of those at that rate. */
+    format?: "packed" | "raw" | "json" | "recipe";
     space?: "model" | "world";
     meshes?: string[];
     normals?: boolean;
