@@ -19,7 +19,7 @@ LUA_FILES = lapi lauxlib lbaselib lcode lctype ldblib ldebug ldo ldump lfunc lgc
 MESHOPT_FILES = vertexcodec vertexfilter indexcodec
 
 # Debian's Lua is built with LUA_COMPAT_5_3, which scripts can tell.
-PORT_LANGUAGE = -D_GNU_SOURCE -DLUA_COMPAT_5_3 -Isrc -Iinclude $(EXACT) -MMD -MP \
+PORT_LANGUAGE = -D_GNU_SOURCE -DLUA_COMPAT_5_3 -Isrc -Iinclude -Iclients/c $(EXACT) -MMD -MP \
                 $(addprefix -isystem ,$(PORT_INCLUDE) $(LUA_FOLDER) $(CJSON_SOURCE) $(MESHOPT_SOURCE)/src)
 PORT_C        = -std=c17 $(PORT_LANGUAGE) $(WARNINGS)
 PORT_LUA      = -std=c17 $(PORT_LANGUAGE) -w -DLUA_USER_H='"$(abspath ports/lua_user.h)"'
@@ -47,7 +47,7 @@ $(1)/cJSON.o: $$(CJSON_SOURCE)/cJSON.c
 $(foreach set,$(3),
 $(1)/%.$(set).o: %.c
 	$$(call port_compile,$(2),$$(PORT_C) $$(WIDE_FLAGS_$(set))))
--include $$(wildcard $(1)/*.d $(1)/src/*/*.d $(1)/ports/*/*.d)
+-include $$(wildcard $(1)/*.d $(1)/src/*/*.d $(1)/ports/*/*.d $(1)/clients/c/*.d)
 endef
 
 port_compile = @mkdir -p $(@D) && echo "CC $@" && $($(1)) $(2) -c -o $@ $<

@@ -35,6 +35,7 @@ FOLDERS: dict[str, set[str]] = {
     "derive": set(),
     "wire": set(),
     "compiled": set(),
+    "playback": set(),
     "script": {"Lua"},
     "load": {"Lua", "OpenSSL"},
     "sim": {"the library"},

@@ -80,7 +80,9 @@ typedef struct {
     uint32_t size;     /* of its message, in bytes */
     int32_t is_key;
     int32_t hair_count;
-    const AnimdHair *hair; /* in the format "hair", which has no actors */
+    /* In the format "hair", which has no actors; and in "recipe", that which is cosmetic. */
+    const AnimdHair *hair;
+    const struct AnimdRecipes *recipes; /* for a timeline; NULL in other formats */
 } AnimdFrame;
 
 /* NULL, or -1, if there is none of that name. */
@@ -246,7 +248,8 @@ enum { ANIMD_DEFAULT_DELAY = -1 };
 AnimdTimeline *animd_timeline_new(double delay);
 void animd_timeline_free(AnimdTimeline *timeline);
 
-/* Copies a frame that arrived at `now`: seconds on any steady clock, such as animd_now. */
+/* Copies a frame that arrived at `now`: seconds on any steady clock, such as animd_now. A timeline
+ * of recipes shares them with the client or decoder, so one thread at a time may use the two. */
 void animd_timeline_add(AnimdTimeline *timeline, const AnimdFrame *frame, double now);
 
 /* The world as it should be drawn at `now`, or at a `time` on the world's own clock. NULL before
@@ -317,6 +320,15 @@ void animd_decoder_free(AnimdDecoder *decoder);
  * is next used. After NULL, animd_decoder_error says why, and only a key frame will decode. */
 const AnimdFrame *animd_decode(AnimdDecoder *decoder, const void *message, size_t size);
 const char *animd_decoder_error(const AnimdDecoder *decoder);
+
+/* A frame of recipes leaves out the actors whose compiled characters the decoder lacks. This gives
+ * the hash of the next that it lacks, and that character's name; or NULL. */
+const char *animd_decoder_missing(const AnimdDecoder *decoder, const char **character);
+
+/* Gives it that one's bytes, from character.compiled, and returns the last frame again. If they are
+ * refused, animd_decoder_error says why, and it is not missing until the next key frame. Otherwise
+ * that is empty. */
+const AnimdFrame *animd_decoder_define(AnimdDecoder *decoder, const void *bytes, size_t size);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

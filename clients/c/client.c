@@ -239,6 +239,7 @@ void animd_close(AnimdClient *client)
     close_transport(client);
     client->transport->free(client->transport);
     subscriptions_free(client);
+    characters_free(client);
     receive_queue_free(client);
     buffer_free(&client->reply);
     buffer_free(&client->hello);

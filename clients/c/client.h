@@ -8,10 +8,11 @@
 typedef struct Message Message;
 struct Message {
     Message *next;
-    int kind;              /* ANIMD_*; for a reply, ANIMD_REPLY whatever it says */
-    uint32_t connection;   /* the value of `connections` when it arrived */
-    uint32_t remote;       /* the daemon's number for its subscription, or 0 */
-    uint32_t subscription; /* ours; 0 until the reply to `subscribe` has joined the two */
+    int kind;                  /* ANIMD_*; for a reply, ANIMD_REPLY whatever it says */
+    uint32_t connection;       /* the value of `connections` when it arrived */
+    uint32_t remote;           /* the daemon's number for its subscription, or 0 */
+    uint32_t subscription;     /* ours; 0 until the reply to `subscribe` has joined the two */
+    bool is_decoded, is_valid; /* a frame, once it is first in the queue */
     size_t size;
     uint8_t data[]; /* with a zero byte after it */
 };
@@ -32,6 +33,14 @@ typedef struct {
     AnimdDecoder *decoder;
 } Subscription;
 
+typedef struct {
+    char *world, *name, *hash;
+    Buffer bytes;
+    uint32_t request, connection; /* for its next piece; the first is 0 if none is awaited */
+    bool has_failed;
+    Error error; /* why, if the program is to be told */
+} FetchedCharacter;
+
 struct AnimdClient {
     Transport *transport;
     size_t scanned;               /* of the transport's `incoming`, for framing_take */
@@ -47,6 +56,7 @@ struct AnimdClient {
     bool is_player;
     Buffer hello; /* its params, if there is a token */
     LIST(Subscription) subscriptions;
+    LIST(FetchedCharacter) characters;
     struct {
         bool started;                    /* by this connection's first report */
         uint32_t subscription, sequence; /* of the last frame; 0 once it has been acknowledged */
@@ -100,6 +110,10 @@ const char *client_await(AnimdClient *client, uint32_t request, double deadline)
 Message *receive_queue_add(AnimdClient *client, int kind, Bytes data);
 void receive_queue_free(AnimdClient *client);
 
+/* Waits until a new subscription's first frame has all that it needs, so that animd_poll need not.
+ */
+void receive_queue_await_first(AnimdClient *client, uint32_t subscription, double deadline);
+
 /* Gives a message from the daemon to the call that awaits it, or else queues it for animd_poll. */
 void receive_queue_dispatch(AnimdClient *client, Framing framing, Bytes message);
 
@@ -119,5 +133,10 @@ void subscriptions_lose(AnimdClient *client);
 void subscriptions_renew(AnimdClient *client);
 void subscriptions_free(AnimdClient *client);
 
-/* As animd_decode, giving the frame our number for its subscription. */
-const AnimdFrame *decode_for(AnimdDecoder *decoder, Bytes message, uint32_t subscription);
+/* Gives a subscription's decoder the compiled characters that its last frame lacks. Returns false
+ * while one is still being fetched. */
+bool characters_supply(AnimdClient *client, const Subscription *subscription);
+
+/* Returns whether this was the reply to one of those requests. */
+bool characters_take_reply(AnimdClient *client, uint32_t request, Bytes reply);
+void characters_free(AnimdClient *client);

@@ -4,11 +4,10 @@
 PREFIX ?= /usr/local
 CLIENT  = $(BUILD)/client
 CLIENT_SONAME  = libanimd.so.0
-CLIENT_SOURCES = $(wildcard clients/c/*.c) src/io/json_check.c \
-                 $(patsubst %,src/base/%.c,arena buffer decimal error json_write memory text) \
-                 $(patsubst %,src/wire/%.c,address decoder fields frame framing hair_decoder \
-                     recipe_reader recipe_record unpack)
-CLIENT_OBJECTS = $(CLIENT_SOURCES:%.c=$(BUILD)/pic/%.o)
+CLIENT_OBJECTS = $(patsubst %.c,$(BUILD)/pic/%.o,$(wildcard clients/c/*.c))
+# Of the daemon's own objects, from which the library takes those that it calls.
+CLIENT_FOLDERS = base math pose rig level physics hair character io wire compiled playback
+CLIENT_SHARED  = $(filter $(foreach folder,$(CLIENT_FOLDERS),$(BUILD)/src/$(folder)/%),$(OBJECTS))
 OBJCOPY ?= objcopy
 
 all: client
@@ -30,8 +29,14 @@ $(CLIENT_OBJECT): $(CLIENT_OBJECTS)
 	@$(OBJCOPY) --wildcard --keep-global-symbol='animd_*' --keep-global-symbol=client_open $@
 
 # The libraries' copy. Only animd_* is global, so that not even a static link sees the rest.
-$(BUILD)/pic/animd.o: $(CLIENT_OBJECT)
-	@$(OBJCOPY) --localize-symbol=client_open $< $@
+$(BUILD)/pic/animd.o: $(CLIENT_OBJECTS) $(BUILD)/pic/shared.a
+	@$(CC) -r -nostdlib $(if $(findstring -flto,$(CFLAGS)),-flinker-output=nolto-rel) -o $@ $^
+	@$(OBJCOPY) --wildcard --keep-global-symbol='animd_*' $@
+
+$(BUILD)/pic/shared.a: $(CLIENT_SHARED)
+	@mkdir -p $(@D)
+	@rm -f $@
+	@$(AR) rcs $@ $^
 
 $(CLIENT)/lib/libanimd.a: $(BUILD)/pic/animd.o
 	@mkdir -p $(@D)

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "clips.h"
+#include "decode.h"
 
 /* Of the rigs that were copied last, so that actors who share one mostly share its copy. */
 enum { REMEMBERED_RIGS = 32 };
@@ -77,6 +78,8 @@ AnimdFrame frame_copy(Arena *arena, const AnimdFrame *frame)
     copy.world = arena_text(arena, frame->world);
     copy.actors = actors;
     copy.hair = copy_hair(arena, frame);
+    copy.recipes =
+        copy_array(arena, frame->recipes, sizeof *frame->recipes, frame->recipes != NULL);
     return copy;
 }
 
@@ -175,16 +178,34 @@ static AnimdActor sample_actor(Arena *arena, const AnimdActor *actor,
     return *actor;
 }
 
+/* Exact at the frame's own time. */
+static double tick_at(const AnimdFrame *frame, double time)
+{
+    return (double)frame->tick + (time - frame->time) * frame->tick_rate;
+}
+
 AnimdFrame frame_blend(Arena *arena, const AnimdFrame *const *frames, int count, double time)
 {
     const AnimdFrame *from = frames[0], *to = frames[1];
     double amount = (time - from->time) / (to->time - from->time);
     AnimdActor *actors = ARENA_TAKE(arena, AnimdActor, from->actor_count);
-    for (int i = 0; i < from->actor_count; i++)
-        actors[i] = sample_actor(arena, &from->actors[i], frames, count, time);
     AnimdHair *hair = ARENA_TAKE(arena, AnimdHair, from->hair_count);
     for (int i = 0; i < from->hair_count; i++)
         hair[i] = blend_hair(arena, &from->hair[i], to, (float)amount);
+    for (int i = 0, head = 0; i < from->actor_count; i++) {
+        actors[i] = from->actors[i];
+        PlayedPose played;
+        bool is_played = from->recipes && recipes_pose(from->recipes, &actors[i],
+                                                       tick_at(from, time), &played, arena);
+        if (is_played)
+            actor_take_pose(&actors[i], played.pose, played.root_motion);
+        else
+            actors[i] = sample_actor(arena, &from->actors[i], frames, count, time);
+        for (int own = 0; head < from->hair_count && hair[head].id == actors[i].id; head++, own++) {
+            if (is_played && own < played.head_count)
+                hair_take_place(&hair[head], played.heads[own].floats);
+        }
+    }
     AnimdFrame blend = *from;
     blend.hair = hair;
     blend.actors = actors;

@@ -7,5 +7,6 @@
 AnimdFrame frame_copy(Arena *arena, const AnimdFrame *frame);
 
 /* The first of two or more frames at `time`, with each actor on the way to its own next pose unless
- * it has gone, teleported or has none yet. The result refers to the first. */
+ * it has gone, teleported or has none yet. Recipes are evaluated at that time, while they are kept.
+ * The result refers to the first. */
 AnimdFrame frame_blend(Arena *arena, const AnimdFrame *const *frames, int count, double time);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "client.h"
+#include "decode.h"
 #include "scan.h"
 #include "wire/frame.h"
 
@@ -53,7 +54,8 @@ static void receive_reply(AnimdClient *client, Bytes reply)
 {
     uint32_t request = request_of(client, reply);
     client->unanswered -= client->unanswered > 0;
-    bool taken = request && subscriptions_take_reply(client, request, reply);
+    bool taken = request && (subscriptions_take_reply(client, request, reply) ||
+                             characters_take_reply(client, request, reply));
     if (request && request == client->awaited) {
         client->awaited = 0;
         client->reply.size = 0;
@@ -117,7 +119,7 @@ static const char *keep(Buffer *buffer, Bytes text)
 static void open_frame(AnimdClient *client, const Message *queued, AnimdDecoder *decoder)
 {
     AnimdMessage *message = &client->message;
-    message->frame = decode_for(decoder, (Bytes){queued->data, queued->size}, queued->subscription);
+    message->frame = queued->is_valid ? decoded_frame(decoder) : NULL;
     if (message->frame)
         return;
     message->kind = ANIMD_FAILURE;
@@ -205,11 +207,28 @@ static bool open_message(AnimdClient *client, const Message *queued)
     return true;
 }
 
-/* A subscription's first frame comes before the reply that says whose it is. */
-static bool is_ready(const AnimdClient *client, const Message *queued)
+/* A subscription's first frame comes before the reply that says whose it is, and a frame of recipes
+ * before the compiled characters that it needs. */
+static bool is_ready(AnimdClient *client, Message *queued)
 {
-    return queued &&
-           (!queued->remote || queued->subscription || !subscriptions_are_pending(client));
+    if (!queued || (queued->remote && !queued->subscription && subscriptions_are_pending(client)))
+        return false;
+    const Subscription *subscription =
+        queued->kind == ANIMD_FRAME ? subscription_find(client, queued->subscription) : NULL;
+    if (subscription && !queued->is_decoded)
+        queued->is_valid = decode_for(subscription->decoder, (Bytes){queued->data, queued->size},
+                                      queued->subscription) != NULL;
+    queued->is_decoded = true;
+    return !subscription || characters_supply(client, subscription);
+}
+
+void receive_queue_await_first(AnimdClient *client, uint32_t subscription, double deadline)
+{
+    Message *queued = client->first;
+    while (queued && (queued->kind != ANIMD_FRAME || queued->subscription != subscription))
+        queued = queued->next;
+    while (queued && !is_ready(client, queued) && animd_now() < deadline)
+        client_wait_once(client, deadline);
 }
 
 const AnimdMessage *animd_poll(AnimdClient *client, double timeout)

@@ -192,7 +192,10 @@ uint32_t animd_subscribe(AnimdClient *client, const char *params, double timeout
     request(client, subscription);
     subscription->cancelled =
         !subscription->request || !client_await(client, subscription->request, deadline);
-    return subscription->cancelled ? 0 : subscription->number;
+    if (subscription->cancelled)
+        return 0;
+    receive_queue_await_first(client, subscription->number, deadline);
+    return subscription->number;
 }
 
 static Subscription *require(AnimdClient *client, uint32_t number)

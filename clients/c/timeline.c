@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "decode.h"
 #include "frames.h"
 
 /* Seconds of frames that are kept beyond the delay, and the most frames in all. */
@@ -45,6 +46,8 @@ AnimdTimeline *animd_timeline_new(double delay)
 static void drop_frame(AnimdTimeline *timeline, int index)
 {
     Kept *kept = &timeline->frames.items[index];
+    if (kept->frame.recipes)
+        playback_release(kept->frame.recipes->playback);
     arena_free(&timeline->spare);
     timeline->spare = kept->arena;
     memmove(kept, kept + 1, sizeof *kept * (size_t)(--timeline->frames.count - index));
@@ -120,6 +123,8 @@ void animd_timeline_add(AnimdTimeline *timeline, const AnimdFrame *frame, double
     double usual = ticks / frame->tick_rate + DEFAULT_JITTER;
     timeline->delay = timeline->asked_delay >= 0 ? timeline->asked_delay : usual;
     follow_clock(timeline, frame->time, frame->time - now);
+    if (frame->recipes)
+        playback_keep(playback_retain(frame->recipes->playback), timeline->delay + SPARE_TIME);
     double oldest = frame->time - timeline->delay - SPARE_TIME;
     while (timeline->frames.count >= MAX_FRAMES ||
            (timeline->frames.count > 1 && timeline->frames.items[1].frame.time <= oldest))

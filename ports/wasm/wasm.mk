@@ -3,7 +3,7 @@
 .PHONY: wasm wasm-modules wasm-package
 
 WASM          = $(BUILD)/wasm
-WASM_NAMES    = sim $(if $(wildcard src/playback/wasm_exports.c),recipes)
+WASM_NAMES    = sim recipes
 WASM_MAX_GZIP = 500000
 # -O0 is quicker, and leaves the module larger.
 WASM_LINK_LEVEL ?= -Os
@@ -30,8 +30,8 @@ $(eval $(call port_rules,$(WASM),WASM_CC,simd128))
 WASM_SIM_OBJECTS = $(call port_objects,$(WASM),simd128,$(SIM_SOURCES) ports/wasm/sim.c ports/wasm/module.c) \
                    $(call port_library_objects,$(WASM))
 WASM_RECIPE_FOLDERS = base math pose rig graph level physics hair character compiled wire playback
-WASM_RECIPE_OBJECTS = $(call port_objects,$(WASM),simd128,ports/wasm/module.c \
-                        $(wildcard $(WASM_RECIPE_FOLDERS:%=src/%/*.c)))
+WASM_RECIPE_OBJECTS = $(call port_objects,$(WASM),simd128,ports/wasm/module.c ports/wasm/recipes.c \
+                        clients/c/decode.c $(wildcard $(WASM_RECIPE_FOLDERS:%=src/%/*.c)))
 
 # With the stack first, overflowing it is a trap. Debian's Emscripten has its modules for Node in
 # /usr/share/nodejs, where another Node does not look. embed.mjs finds undefined symbols, since emcc

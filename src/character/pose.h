@@ -27,6 +27,14 @@ PoseContext pose_before_stage(const PoseInputs *inputs, const PoseStage *stage, 
 Transform *pose_transforms(const PoseInputs *inputs, const Row *pose, const bool *groups,
                            Space space, Arena *scratch);
 
+/* Both steps, for model space. */
+static inline Transform *pose_model_joints(const PoseInputs *inputs, const bool *groups,
+                                           Arena *scratch)
+{
+    return pose_transforms(inputs, pose_evaluate(inputs, groups, scratch), groups, SPACE_MODEL,
+                           scratch);
+}
+
 /* One joint in world space. */
 Transform pose_find_joint(const PoseInputs *inputs, int joint, Arena *scratch);
 

@@ -85,6 +85,7 @@ static bool is_within(int index, int first, int end)
 static void check_particles(const TableReader *reader, const Body *body)
 {
     int count = body->particle_count;
+    table_require(reader, body->particles != NULL, "particles");
     for (int i = 0; i < count; i++) {
         const Particle *particle = &body->particles[i];
         table_require(reader, is_within(particle->above, -1, i), "above");
@@ -192,6 +193,7 @@ static void check_colliders(const TableReader *reader, const Physics *physics, c
 static void check_set(const TableReader *reader, const Physics *physics)
 {
     bool is_moved[MAX_JOINTS] = {0};
+    table_require(reader, physics->bodies != NULL, "bodies");
     for (int index = 0; index < physics->body_names.count; index++) {
         const Body *body = &physics->bodies[index];
         check_colliders(reader, physics, body->colliders, body->collider_count);

@@ -147,6 +147,7 @@ static void read_feet_stage(const TableReader *reader, PoseStage *stage)
                    .lock_height = (float)read_number(reader, "lock_height"),
                    .lock_distance = (float)read_number(reader, "lock_distance")};
     feet->legs = READ_LIST(reader, "legs", Leg, item_leg, &feet->leg_count);
+    table_require(reader, feet->leg_count > 0, "legs");
     PoseContext rest = rest_of(reader);
     feet_make_stage(feet, &rest, stage);
 }

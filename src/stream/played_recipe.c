@@ -45,6 +45,7 @@ PlayedRecipe actor_played_recipe(const EncodedActor *encoded, uint64_t seen, Are
                            earlier_ops(actor, scratch),
                            actor->run.state->cells,
                            actor->world->tick,
+                           actor->time.is_stopped ? 0 : actor->run.state->time_scale,
                            .parent = parent ? parent->public_id : 0,
                            .joint = parent ? (uint32_t)(actor->rig->attachment.joint + 1) : 0};
     if (actor->part_commands)

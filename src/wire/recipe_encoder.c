@@ -113,7 +113,8 @@ static void gather_inputs(RecordDraft *draft)
     for (int i = 0; i < RESULT_FLOATS * physics->result_count; i++)
         *next++ = inputs->results[PHYSICS_AUTHORITATIVE][i];
     for (int i = 0; i < layout->cell_count; i++)
-        *next++ = frame->played->cells[layout->cells[i]];
+        *next++ = layout->cells[i] == TIME_SCALE_CELL ? frame->played->time_scale
+                                                      : frame->played->cells[layout->cells[i]];
     draft->inputs = all;
     draft->is_weight = is_weight;
 }

@@ -10,6 +10,7 @@ typedef struct {
     const Op *earlier; /* see pose/look_back.h */
     const double *cells;
     int64_t tick;
+    double time_scale;
     uint32_t parent, joint; /* as a record has them */
     const CodedCommand *commands;
     int command_count;

@@ -10,12 +10,14 @@ RecipeLayout recipe_layout_build(Arena *arena, const Character *character,
     RecipeLayout layout = {character, kernels,
                            .spans = stage_list_spans(&character->rigging, arena)};
     bool *is_read = ARENA_NEW(arena, bool, character->graph.cell_count);
-    int *cells = ARENA_TAKE(arena, int, character->graph.cell_count);
+    int *cells = ARENA_TAKE(arena, int, character->graph.cell_count + 1);
     physics_set_mark_cells(&character->physics[PHYSICS_COSMETIC], is_read);
     for (int cell = 0; cell < character->graph.cell_count; cell++) {
         if (is_read[cell])
             cells[layout.cell_count++] = cell;
     }
+    if (character->physics[PHYSICS_COSMETIC].state_rows)
+        cells[layout.cell_count++] = TIME_SCALE_CELL;
     layout.cells = cells;
     layout.input_count =
         RESULT_FLOATS * character->physics[PHYSICS_AUTHORITATIVE].result_count + layout.cell_count;

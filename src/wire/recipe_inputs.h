@@ -5,13 +5,15 @@
 #include "rig/stage_spans.h"
 #include "wire/recipe_record.h"
 
+enum { TIME_SCALE_CELL = -1 };
+
 /* What the inputs of a character's records are: the floats of the spans, the results of its
- * authoritative physics, and the cells that its cosmetic physics reads. */
+ * authoritative physics, and for cosmetic physics the cells that it reads and the time scale. */
 typedef struct {
     const Character *character;
     const PoseKernels *kernels;
     StateSpans spans;
-    const int *cells;
+    const int *cells; /* TIME_SCALE_CELL comes last, if there are cosmetic parts */
     int cell_count, input_count;
 } RecipeLayout;
 

@@ -4,6 +4,9 @@
 
 #include "wire/recipe_inputs.h"
 
+/* As in the daemon. It bounds the physics of one tick. */
+enum { MAX_TIME_SCALE = 100 };
+
 typedef struct {
     int64_t tick;
     uint32_t teleports;
@@ -40,6 +43,11 @@ RecipeTimeline *recipe_timeline_new(const PoseKernels *kernels, double seconds)
     RecipeTimeline *timeline = memory_new(sizeof *timeline);
     *timeline = (RecipeTimeline){kernels, .seconds = seconds};
     return timeline;
+}
+
+void recipe_timeline_keep(RecipeTimeline *timeline, double seconds)
+{
+    timeline->seconds = seconds;
 }
 
 static void free_records(ActorRecords *actor)
@@ -248,8 +256,11 @@ static void sample_numbers(const Sampling *found, RecipeSample *sample, Arena *s
     const RecipeRecord *from = &found->from->record, *to = &found->to->record;
     double *cells = ARENA_NEW(scratch, double, layout->character->graph.cell_count), later[3];
     for (int i = 0; i < layout->cell_count; i++) {
-        double was = record_cell(from, layout, i);
-        cells[layout->cells[i]] = was + (record_cell(to, layout, i) - was) * found->amount;
+        double was = record_cell(from, layout, i), is = record_cell(to, layout, i);
+        if (layout->cells[i] == TIME_SCALE_CELL)
+            sample->time_scale = CLAMP(is, 0, MAX_TIME_SCALE);
+        else
+            cells[layout->cells[i]] = was + (is - was) * found->amount;
     }
     sample->cells = cells;
     record_root_motion(from, sample->root_motion);

@@ -11,6 +11,9 @@ typedef struct RecipeTimeline RecipeTimeline;
 RecipeTimeline *recipe_timeline_new(const PoseKernels *kernels, double seconds);
 void recipe_timeline_free(RecipeTimeline *timeline);
 
+/* Changes those seconds. */
+void recipe_timeline_keep(RecipeTimeline *timeline, double seconds);
+
 /* Takes the frame that `decoder` has just read, whose encoding is ENCODING_RECIPE. It needs no
  * character yet. A new epoch drops all earlier records. */
 void recipe_timeline_add(RecipeTimeline *timeline, const Decoder *decoder);
@@ -24,6 +27,7 @@ typedef struct {
     PoseInputs inputs;
     Recipe earlier;      /* the same ops, one tick before: see pose/look_back.h */
     const double *cells; /* as PhysicsActor's, for the cosmetic set alone */
+    double time_scale;   /* on the way to `tick`; likewise for the cosmetic set alone */
     Weather weather;
     uint32_t teleports;
     double root_motion[3];       /* x, z, and yaw in degrees */

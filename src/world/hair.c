@@ -61,8 +61,7 @@ static Transform *model_joints(const Actor *actor, PhysicsSet set, Arena *scratc
 {
     const bool *groups = actor->character->physics[set].groups;
     PoseInputs pose = actor_pose_inputs(actor, (int)set + 1);
-    return pose_transforms(&pose, pose_evaluate(&pose, groups, scratch), groups, SPACE_MODEL,
-                           scratch);
+    return pose_model_joints(&pose, groups, scratch);
 }
 
 HairPlace actor_hair_place(const Actor *actor, HairPart part, Arena *scratch)

@@ -2,13 +2,8 @@
 
 #include <string.h>
 
-#include "character/physics_set.h"
-#include "physics/jump.h"
-#include "pose/look_back.h"
+#include "character/pose_jumps.h"
 #include "world/attach.h"
-
-/* A weight that changes by more than this in a second has jumped, and so has a clip's time. */
-static const double MAX_WEIGHT_SPEED = 15, MAX_SCRUB_SPEED = 6;
 
 /* Scratch for one tick, and so not part of the actor's state. */
 struct LastPose {
@@ -60,16 +55,9 @@ PoseInputs actor_pose_before_motion(const Actor *actor, Arena *scratch)
 
 static bool has_pose_jumped(const Actor *actor, Arena *scratch)
 {
-    const Character *character = actor->character;
-    double seconds = graph_seconds(&actor->run);
-    JumpLimits limits = {(float)MIN(MAX_WEIGHT_SPEED * seconds, 0.5),
-                         (float)(MAX_SCRUB_SPEED * seconds)};
     PoseInputs last = last_pose_inputs(actor);
-    return stage_list_has_jumped(&character->rigging, last.latched, actor->rig->latched,
-                                 limits.weight) ||
-           recipe_has_jumped(&character->library, last.recipe,
-                             (Recipe){actor->ops, actor->op_count}, earlier_recipe(actor, scratch),
-                             limits, scratch);
+    return pose_has_jumped(&last, (Recipe){actor->ops, actor->op_count}, actor->rig->latched,
+                           earlier_recipe(actor, scratch), graph_seconds(&actor->run), scratch);
 }
 
 static void follow_parent(const Actor *actor, Actor *parent, Jump *jump, Arena *scratch)
@@ -109,27 +97,16 @@ Jump actor_find_jump(Actor *actor, Arena *scratch)
     return last->jump;
 }
 
-static const Transform *model_joints(const PoseInputs *inputs, const bool *groups, Arena *scratch)
-{
-    return pose_transforms(inputs, pose_evaluate(inputs, groups, scratch), groups, SPACE_MODEL,
-                           scratch);
-}
-
 static void skip_pose_jump(const Actor *actor, PhysicsSet set, Arena *scratch)
 {
-    const Physics *physics = &actor->character->physics[set];
     ArenaMark mark = arena_mark(scratch);
-    PoseInputs last = last_pose_inputs(actor), before = actor_pose_before_motion(actor, scratch);
-    if (!physics->hair_names.count)
-        last.joints = before.joints = physics->joints;
-    PoseJump jump = {model_joints(&last, physics->groups, scratch),
-                     model_joints(&before, physics->groups, scratch),
-                     actor->run.state->cells,
-                     actor->world->weather.gravity,
-                     actor->placement.position,
-                     actor->run.graph->tick_rate / actor->run.state->time_scale,
-                     actor->world->definition->physics_rate};
-    physics_set_skip_jump(physics, actor->physics[set], &jump, scratch);
+    PoseJump jump = {.cells = actor->run.state->cells,
+                     .gravity = actor->world->weather.gravity,
+                     .position = actor->placement.position,
+                     .tick_rate = actor->run.graph->tick_rate / actor->run.state->time_scale,
+                     .physics_rate = actor->world->definition->physics_rate};
+    pose_skip_jump(&actor->character->physics[set], actor->physics[set], last_pose_inputs(actor),
+                   actor_pose_before_motion(actor, scratch), jump, scratch);
     arena_rewind(scratch, mark);
 }
 

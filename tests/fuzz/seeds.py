@@ -176,6 +176,15 @@ def log(work, animd):
     assert daemon.stop() == 0
 
 
+def character(work, animd):
+    daemon = Daemon(animd, ROOT / "tests/fuzz/character.lua", work / "log",
+                    ("--paused", "--assets", ROOT / "examples"))
+    client = daemon.connect()
+    for name in client.call("world.get")["characters"]:
+        yield base64.b64decode(client.call("character.compiled", character=name)["data"])
+    assert daemon.stop() == 0
+
+
 def texts(_work, _animd):
     yield from (b"tcp://[::1]:7420", b"unix:/run/a", b"message=64KiB", b"0123456789abcdef\n",
                 b"hero@localhost:39539", b"data:a/b;base64,QUJD", b"a%20b/%C3%A9.bin",
@@ -196,7 +205,7 @@ def fleet(_work, _animd):
 def write(folder, animd):
     shutil.rmtree(folder, ignore_errors=True)
     for target in (gltf, motion, importer, stream, requests, recording, save, heap, log, texts,
-                   fleet):
+                   character, fleet):
         work = folder / "work" / target.__name__
         work.mkdir(parents=True)
         (folder / target.__name__).mkdir()

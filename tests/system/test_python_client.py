@@ -87,6 +87,11 @@ def test_calls_and_their_errors(client):
     assert client.poll(0) is None
 
 
+def test_recipes_are_refused_with_what_to_use(client):
+    with pytest.raises(ValueError, match='cannot evaluate recipes.*"packed"'):
+        client.subscribe(format="recipe")
+
+
 def test_batches(client):
     calls = ("world.step", {}), ("nothing", {}), ("world.step", {"ticks": 2})
     with pytest.raises(RpcError, match="nothing"):

@@ -3,6 +3,22 @@ import { blendClips, carriesClips } from "./clips.js";
 import { JOINT_STRIDE, type Actor, type Frame, type Quaternion } from "./frame.js";
 import type { Hair } from "./hair.js";
 
+/** An actor as its recipe gives it, and where the joint of each of its cosmetic hairs is. */
+export interface Played {
+  actor: Actor;
+  heads: Pick<Hair, "position" | "rotation" | "scale">[];
+}
+
+/** What a frame of recipes was evaluated from. */
+export interface Recipes {
+  keep(seconds: number): void;
+  /** Undefined if that tick is no longer kept. */
+  sample(actor: Actor, tick: number): Played | undefined;
+}
+
+/** Not a member, so that frames stay plain data. */
+export const recipesOf = new WeakMap<Frame, Recipes>();
+
 type Numbers = Float32Array | number[];
 
 function lerp<List extends Numbers>(from: List, to: List, amount: number): List {
@@ -55,7 +71,7 @@ function isContinuous(from: Actor, to: Actor): boolean {
 }
 
 /** Hair that teleports or leaves holds its place. */
-export function blendHair(from: Hair, later: readonly Hair[], amount: number): Hair {
+function blendHair(from: Hair, later: readonly Hair[], amount: number): Hair {
   const to = later.find(({ id, part }) => id === from.id && part === from.part);
   if (to?.teleports !== from.teleports || to.positions.length !== from.positions.length)
     return from;
@@ -78,14 +94,15 @@ export function isHeld(frame: Frame, actor: Actor): boolean {
 }
 
 /**
- * The actors of `from` at `time`, each on the way to its own next pose in the `later` frames. One
- * that teleports, leaves or has none yet holds its pose.
+ * `from` at `time`, with each actor on the way to its own next pose in the `later` frames. One that
+ * teleports, leaves or has none yet holds its pose. Recipes are evaluated at that time, while they
+ * are kept.
  */
-export function blendFrames(from: Frame, later: readonly Frame[], time: number): Actor[] {
+export function blendFrames(from: Frame, later: readonly Frame[], time: number): Frame {
   const indexes: Map<number, Actor>[] = [];
   const find = (at: number, id: number) =>
     (indexes[at] ??= new Map(later[at].actors.map((actor) => [actor.id, actor]))).get(id);
-  return from.actors.map((actor) => {
+  const blend = (actor: Actor) => {
     const start = actor.tick === undefined ? from.time : actor.tick / from.tickRate;
     for (const [at, frame] of later.entries()) {
       const next = find(at, actor.id);
@@ -94,5 +111,19 @@ export function blendFrames(from: Frame, later: readonly Frame[], time: number):
         return blendActors(actor, next, (time - start) / (frame.time - start));
     }
     return actor;
+  };
+  const recipes = recipesOf.get(from);
+  const tick = from.tick + (time - from.time) * from.tickRate;
+  const heads = new Map<number, Played["heads"]>();
+  const actors = from.actors.map((actor) => {
+    const played = recipes?.sample(actor, tick);
+    if (played?.heads.length) heads.set(actor.id, played.heads);
+    return played?.actor ?? blend(actor);
   });
+  const amount = (time - from.time) / (later[0].time - from.time);
+  const hair = from.hair?.map((each) => ({
+    ...blendHair(each, later[0].hair ?? [], amount),
+    ...heads.get(each.id)?.shift(),
+  }));
+  return { ...from, time, actors, ...(hair && { hair }) };
 }

@@ -117,14 +117,17 @@ export class Client extends Emitter<ClientEvents> {
     const { world = this.ownWorld } = options;
     // Without mixed rates, a view's tiers do not apply.
     const mixed = this.ownWorld !== undefined && options.format !== "hair" && { mixed_rates: true };
-    const subscription = new Subscription(this.router, { ...mixed, ...options, world });
+    const recipes =
+      options.format === "recipe"
+        ? await (await import("./recipes.js")).RecipeDecoder.create()
+        : undefined;
+    const subscription = new Subscription(this.router, { ...mixed, ...options, world }, recipes);
     try {
       await this.inTime(subscription.start(this.live()));
     } catch (error) {
       subscription.end(); // It unsubscribes if the daemon answers after all.
       throw error;
     }
-    this.router.subscriptions.add(subscription);
     return subscription;
   }
 

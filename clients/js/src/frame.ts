@@ -64,7 +64,7 @@ export interface Frame {
   readonly size: number;
   /** By ascending id. */
   readonly actors: readonly Actor[];
-  /** In the format "hair", which has no actors. */
+  /** In the format "hair", which has no actors; and in "recipe", that which is cosmetic. */
   readonly hair?: readonly Hair[];
 }
 

@@ -1,3 +1,4 @@
+import { Characters } from "./characters.js";
 import type { Connection, Notice } from "./connection.js";
 import type { SubscribeParams } from "./methods.js";
 import type { Subscription } from "./subscription.js";
@@ -6,6 +7,7 @@ import { subscriptionOf } from "./wire/decoder.js";
 /** Brings each frame and notification to its subscription. */
 export class Router {
   readonly subscriptions = new Set<Subscription>();
+  readonly characters = new Characters();
   /** A first frame arrives before the reply that says whose it is. */
   private readonly unclaimed = new Map<number | undefined, Uint8Array>();
   private awaitedReplies = 0;

@@ -1,17 +1,22 @@
 import type { Connection, Notice } from "./connection.js";
 import { Emitter } from "./emitter.js";
-import { asError, ConnectionError, DecodeError } from "./errors.js";
+import { asError, ConnectionError, DecodeError, RpcError } from "./errors.js";
 import type { Frame, Vector } from "./frame.js";
 import type { Sphere, SubscribeParams } from "./methods.js";
+import type { RecipeDecoder } from "./recipes.js";
 import type { Notifications, WorldEvent } from "./results.js";
 import type { Router } from "./router.js";
 import { Timeline } from "./timeline.js";
 import { Decoder } from "./wire/decoder.js";
 
 const RETRY_MILLISECONDS = 500;
+/** The code for a hash that a reload has outdated. A key frame is then on its way. */
+const WRONG_STATE = -32001;
+
+type Outcome = Frame | DecodeError;
 
 export interface SubscribeOptions extends SubscribeParams {
-  format?: "packed" | "raw" | "hair";
+  format?: "packed" | "raw" | "hair" | "recipe";
   /** Seconds by which `sample` shows the world late: a frame interval, the slowest actor's, and 50 ms. */
   delay?: number;
 }
@@ -28,7 +33,7 @@ export interface SubscriptionEvents extends NotificationEvents {
   listed: [names: readonly string[], isAdded: boolean];
   /** It started again, after a lost connection or a bad frame. Characters may have changed. */
   resumed: [];
-  /** A frame did not decode, or starting again failed. It keeps trying. */
+  /** A frame or a compiled character did not decode, or starting again failed. It keeps trying. */
   error: [error: Error];
   /** For good: it or its client was closed. */
   closed: [];
@@ -48,12 +53,15 @@ export class Subscription extends Emitter<SubscriptionEvents> {
   private readonly decoder = new Decoder();
   /** Where it runs now. */
   private route?: { connection: Connection; id: number };
+  /** What has arrived while a compiled character is fetched. */
+  private held?: (() => void)[];
   private retry?: ReturnType<typeof setTimeout>;
 
   /** @internal */
   constructor(
     private readonly router: Router,
     { delay, ...params }: SubscribeOptions,
+    private readonly recipes?: RecipeDecoder,
   ) {
     super();
     this.params = params;
@@ -96,15 +104,19 @@ export class Subscription extends Emitter<SubscriptionEvents> {
   }
 
   /** @internal */
-  start(connection: Connection): Promise<unknown> {
-    return this.router.subscribe(connection, this.params, (id, firstMessage) => {
+  async start(connection: Connection): Promise<void> {
+    let first: Outcome | Promise<Outcome> | undefined;
+    await this.router.subscribe(connection, this.params, (id, firstMessage) => {
       this.route = { connection, id };
       if (this.isClosed) return this.abandon();
+      this.router.subscriptions.add(this);
       this.listAgain();
-      const frame = firstMessage && this.decode(firstMessage);
+      const outcome = (first = firstMessage && this.decode(firstMessage));
       // The caller has had no chance to listen yet.
-      connection.holdUntil(() => this.announce(frame));
+      if (outcome instanceof Promise) this.announceLater(outcome);
+      else connection.holdUntil(() => this.announce(outcome));
     });
+    if (first instanceof Promise) await first;
   }
 
   /** @internal */
@@ -136,11 +148,15 @@ export class Subscription extends Emitter<SubscriptionEvents> {
 
   /** @internal */
   receive(message: Uint8Array): void {
-    this.announce(this.decode(message));
+    if (this.held) return void this.held.push(() => this.receive(message));
+    const outcome = this.decode(message);
+    if (outcome instanceof Promise) this.announceLater(outcome);
+    else this.announce(outcome);
   }
 
   /** @internal */
   notify(method: string, params: Notice): void {
+    if (this.held) return void this.held.push(() => this.notify(method, params));
     if (method === "world.destroyed") this.suspend();
     // Only dotted names, so that no later notification is taken for one of the events above.
     if (method === "event" || method.includes(".")) this.emit(method as "event", params as never);
@@ -161,18 +177,61 @@ export class Subscription extends Emitter<SubscriptionEvents> {
     );
   }
 
-  private decode(message: Uint8Array): Frame | DecodeError {
+  /** A frame of recipes may have to wait for its compiled characters. */
+  private decode(message: Uint8Array): Outcome | Promise<Outcome> {
+    let frame;
     try {
-      this.latest = this.decoder.decode(message);
+      frame = (this.recipes ?? this.decoder).decode(message);
     } catch (error) {
       if (error instanceof DecodeError) return error;
       throw error;
     }
-    this.timeline.add(this.latest);
-    return this.latest;
+    return this.recipes?.missing ? this.supply(this.recipes, frame) : this.keep(frame);
   }
 
-  private announce(outcome: Frame | DecodeError | undefined): void {
+  private keep(frame: Frame): Frame {
+    this.timeline.add(frame);
+    return (this.latest = frame);
+  }
+
+  private async supply(recipes: RecipeDecoder, frame: Frame): Promise<Frame> {
+    const { characters } = this.router;
+    for (let missing; (missing = recipes.missing);) {
+      let bytes, failure;
+      try {
+        const wanted = { world: frame.world, ...missing };
+        bytes = this.route && (await characters.fetch(this.route.connection, wanted));
+      } catch (error) {
+        const isOutdated = error instanceof RpcError && error.code === WRONG_STATE;
+        if (!isOutdated && !(error instanceof ConnectionError)) failure = asError(error);
+      }
+      const defined = recipes.define(bytes ?? new Uint8Array());
+      frame = defined.frame;
+      if (defined.error) characters.forget(missing.hash);
+      const error = bytes ? defined.error : failure;
+      if (error) this.held?.push(() => this.emit("error", error));
+    }
+    return this.keep(frame);
+  }
+
+  /** Holds back all that follows, and lets code that awaits the frame run first. */
+  private announceLater(outcome: Promise<Outcome>): void {
+    const held: (() => void)[] = (this.held = []);
+    const release = (first: () => void) =>
+      setTimeout(() => {
+        this.held = undefined;
+        for (const task of [first, ...held]) {
+          if (this.held) (this.held as typeof held).push(task);
+          else if (!this.isClosed) task();
+        }
+      });
+    outcome.then(
+      (frame) => release(() => this.announce(frame)),
+      (error) => release(() => this.emit("error", asError(error))),
+    );
+  }
+
+  private announce(outcome: Outcome | undefined): void {
     if (!outcome || !this.route) return;
     if (!(outcome instanceof DecodeError)) return this.emit("frame", outcome);
     // Only a new subscription brings a key frame.

@@ -1,4 +1,4 @@
-import { blendFrames, blendHair, isHeld } from "./blend.js";
+import { blendFrames, isHeld, recipesOf } from "./blend.js";
 import type { Frame } from "./frame.js";
 
 /** Seconds of frames that are kept beyond the delay, and the most frames in all. */
@@ -52,6 +52,7 @@ export class Timeline {
     for (const { interval = 0 } of frame.actors) this.slowest = Math.max(this.slowest, interval);
     const delay = this.delayAt(frame);
     this.followClock(frame.time, frame.time - arrival, delay);
+    recipesOf.get(frame)?.keep(delay + SPARE_TIME);
     this.dropBefore(frame.time - delay - SPARE_TIME);
     this.frames.push(frame);
     this.leads.push(frame.time - arrival);
@@ -72,17 +73,10 @@ export class Timeline {
     if (next <= 0) return this.frames.at(next);
     const [from, to] = [this.frames[next - 1], this.frames[next]];
     if (time === from.time && !from.actors.some((actor) => isHeld(from, actor))) return from;
-    const amount = (time - from.time) / (to.time - from.time);
     if (!follows(from, to)) return { ...from, time };
-    const hair = from.hair?.map((each) => blendHair(each, to.hair ?? [], amount));
     let end = next + 1;
     while (end < this.frames.length && follows(this.frames[end - 1], this.frames[end])) end++;
-    return {
-      ...from,
-      time,
-      actors: blendFrames(from, this.frames.slice(next, end), time),
-      ...(hair && { hair }),
-    };
+    return blendFrames(from, this.frames.slice(next, end), time);
   }
 
   private delayAt(frame: Frame): number {

@@ -44,6 +44,9 @@ class Subscriptions:
         self._last_number = 0
 
     def add(self, params: Params, delay: Optional[float]) -> tuple[Feed, Request]:
+        if params.get("format") == "recipe":
+            raise ValueError('this client cannot evaluate recipes, as the C and JavaScript clients '
+                             'do; use the format "packed"')
         if self._is_player and params.get("format") in (None, "packed", "raw"):
             params = {"mixed_rates": True, **params}  # Or the view's tiers do not apply.
         feed = Feed(self._last_number + 1, params, delay)

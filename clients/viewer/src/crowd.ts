@@ -4,8 +4,15 @@ import { Box3, Vector3 } from "three";
 
 export const IS_CROWD = new URLSearchParams(location.search).has("crowd");
 
+/** The page evaluates poses itself. A crowd has none to evaluate. */
+export const HAS_RECIPES = new URLSearchParams(location.search).has("recipes");
+
 export function addressOf(world: string, isCrowd: boolean): string {
-  const parts = [world !== "main" && `world=${encodeURIComponent(world)}`, isCrowd && "crowd"];
+  const parts = [
+    world !== "main" && `world=${encodeURIComponent(world)}`,
+    isCrowd && "crowd",
+    HAS_RECIPES && "recipes",
+  ];
   return location.pathname + (parts.some(Boolean) ? `?${parts.filter(Boolean).join("&")}` : "");
 }
 

@@ -1,7 +1,7 @@
 import { ConnectionError, RpcError, type Client, type Frame, type Subscription } from "animd";
 import { Cast, watch, watchCrowd, type Crowd } from "animd/three";
 
-import { addressOf, IS_CROWD } from "./crowd.js";
+import { addressOf, HAS_RECIPES, IS_CROWD } from "./crowd.js";
 import { Inspector } from "./inspector.js";
 import { ActorList } from "./panels/actors.js";
 import type { Banners } from "./panels/banners.js";
@@ -78,7 +78,10 @@ export class Viewer {
   private async chooseWorld(world: string): Promise<void> {
     const choice = ++this.choices;
     this.world = world;
-    const cast = await (IS_CROWD ? watchCrowd : watch)(this.client, { world, states: true });
+    const options = { world, states: true };
+    const cast = await (IS_CROWD
+      ? watchCrowd(this.client, options)
+      : watch(this.client, { ...options, format: HAS_RECIPES ? "recipe" : undefined }));
     if (choice !== this.choices) return cast.close();
     this.leaveWorld();
     this.cast = cast;

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { createServer } from "node:http";
 import { after, before, describe, test } from "node:test";
 
+import recipesModule from "../../js/dist/wasm/recipes_binary.js";
 import { launchBrowser, NO_BROWSER } from "../../js/test/support/browser.js";
 import { serve, until } from "../../js/test/support/daemon.js";
 import { awkwardModel } from "../../js/test/support/glb.js";
@@ -115,7 +116,7 @@ describe("the viewer", { skip: NO_BROWSER }, () => {
   before(async () => (browser = await launchBrowser()));
   after(() => browser.close());
 
-  async function open(t, files, viewport = { width: 840, height: 400 }) {
+  async function open(t, files, viewport = { width: 840, height: 400 }, query = "") {
     const daemon = await serve(t, { files });
     const page = await browser.newPage({ viewport });
     const crashes = [];
@@ -124,7 +125,7 @@ describe("the viewer", { skip: NO_BROWSER }, () => {
       await page.close();
       assert.deepEqual(crashes, []);
     });
-    await page.goto(daemon.http);
+    await page.goto(daemon.http + query);
     await page.waitForFunction(() => window.animd?.cast?.figures.size);
     return { daemon, page, client: await daemon.connect() };
   }
@@ -139,6 +140,34 @@ describe("the viewer", { skip: NO_BROWSER }, () => {
       [0, 1, 0.2],
     ]) {
       assert.ok((await page.evaluate(redPixels, direction)) > 20, `from ${direction}`);
+    }
+  });
+
+  const skip = !recipesModule && !process.env.ANIMD_TEST_STRICT && "needs make wasm";
+  test("evaluates recipes, with cloth and hair of its own", { skip }, async (t) => {
+    const hair = `anim.hair "h" { joint = "head", strands = { { { 0, 2, 0 }, { 0, 2, 0.3 } } },
+      stiffness = 0, cosmetic = true },`;
+    const world = DRAPED.replace(
+      'pinned = "left" },',
+      `pinned = "left", cosmetic = true }, ${hair}`,
+    );
+    const { page, client } = await open(t, { "world.lua": world }, undefined, "/?recipes");
+    const before = await page.evaluate(renderedFlag);
+    await client.call("world.step", { ticks: 20 });
+    await hasDrawn(page, "a", 20);
+    const after = await page.evaluate(renderedFlag);
+    assert.ok(
+      after.some((vertex, i) => Math.hypot(...vertex.map((x, j) => x - before[i][j])) > 0.05),
+    );
+    const [tip, subscriptions] = await page.evaluate(() => [
+      [...window.animd.cast.figures.get("a").hair.get("h").hair.positions],
+      window.animd.client.router.subscriptions.size,
+    ]);
+    assert.ok(tip[4] < tip[1] - 0.1, "the strand has fallen");
+    assert.equal(subscriptions, 1);
+    const { joints } = await client.call("actor.pose", { actor: "a" });
+    for (const [name, position] of await page.evaluate(renderedBones, "a")) {
+      assertNear(position, joints[name].position, 1e-3, name);
     }
   });
 

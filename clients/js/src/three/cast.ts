@@ -99,7 +99,7 @@ export class Cast extends Emitter<CastEvents> {
       if (!names.has(figure.name)) this.remove(figure);
     }
     for (const actor of frame.actors) this.show(actor);
-    this.hairLayer?.update(this.figures, frame.time);
+    this.hairLayer?.update(this.figures, frame);
     for (const event of this.eventDelay.take(frame)) {
       if (!event.actor || !this.muted.has(event.actor)) this.emit("event", event);
     }

@@ -46,7 +46,7 @@ function attach(mesh: HairMesh, figure: Figure): void {
   if (mesh.parent !== joint) joint.add(mesh);
 }
 
-/** Attaches hair to the figures of a Cast. It subscribes once one of them has any. */
+/** Attaches hair to the figures of a Cast. It subscribes once one has any that must be streamed. */
 export class HairLayer {
   private subscription?: Subscription;
   private hasAsked = false;
@@ -64,9 +64,13 @@ export class HairLayer {
     poses.on("closed", () => void this.subscription?.close().catch(() => undefined));
   }
 
-  /** @param time Of the poses, on the world's clock. */
-  update(figures: ReadonlyMap<string, Figure>, time: number): void {
-    for (const hair of this.subscription?.timeline.at(time)?.hair ?? []) {
+  /** @param poses The frame that is drawn. One of recipes has its cosmetic hair. */
+  update(figures: ReadonlyMap<string, Figure>, poses: Frame): void {
+    const own = poses.hair ?? [];
+    const streamed = (this.subscription?.timeline.at(poses.time)?.hair ?? []).filter(
+      ({ id, part }) => !own.some((hair) => hair.id === id && hair.part === part),
+    );
+    for (const hair of [...own, ...streamed]) {
       const figure = figures.get(hair.actor);
       const part = figure?.description.parts.find(
         ({ name, kind }) => name === hair.part && kind === "hair",
@@ -84,7 +88,11 @@ export class HairLayer {
   }
 
   addFigure({ description }: Figure): void {
-    if (this.hasAsked || !description.parts.some(({ kind }) => kind === "hair")) return;
+    const hasRecipes = this.poses.params.format === "recipe";
+    const isStreamed = description.parts.some(
+      (part) => part.kind === "hair" && !(hasRecipes && part.cosmetic),
+    );
+    if (this.hasAsked || !isStreamed) return;
     this.hasAsked = true;
     this.subscribe().catch((error) => {
       this.hasAsked = false;
