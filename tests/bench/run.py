@@ -20,6 +20,7 @@ import crowd
 import hair
 import latency
 import match
+import prediction
 import rollback
 import scale
 import small_knight
@@ -77,6 +78,7 @@ WORKLOADS: dict[str, Callable[[], bool]] = {
     "match": on_knights(lambda _: match.measure(Path(ASSETS or ""), Baseline.path)),
     "log": on_knights(lambda _: write_ahead_log.measure(Path(ASSETS or ""))),
     "crowd": on_knights(lambda folder: crowd.measure(folder, Path(ASSETS or ""))),
+    "prediction": on_knights(lambda _: prediction.measure(Path(ASSETS or ""))),
     "wasm": on_knights(lambda _: wasm.measure(Path(ASSETS or ""))),
     "instructions": lambda: budgets.measure(FOLDER, Path(ASSETS) if ASSETS else None),
     "mix": on_knights(crowd.measure_mix),

@@ -115,8 +115,8 @@ class SideBySide(Animd):
 class Peer:
     """A script in peers/, which times itself."""
 
-    def __init__(self, script: str, model: Path, actors: int, ticks: int) -> None:
-        self.command: list[object] = ["node", HERE / "peers" / script, model, actors, ticks]
+    def __init__(self, script: str, *arguments: object) -> None:
+        self.command: list[object] = ["node", HERE / "peers" / script, *arguments]
         self.reports: list[dict[str, Any]] = []
 
     def run_round(self) -> None:

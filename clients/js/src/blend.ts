@@ -40,7 +40,7 @@ function blendRotation(from: Numbers, to: Numbers, amount: number, out: Numbers,
   for (let i = at; i < at + 4; i++) out[i] *= factor;
 }
 
-function blendActors(from: Actor, to: Actor, amount: number): Actor {
+export function blendActors(from: Actor, to: Actor, amount: number): Actor {
   const rotation: Quaternion = [0, 0, 0, 1];
   blendRotation(from.rotation, to.rotation, amount, rotation, 0);
   const joints = lerp(from.joints, to.joints, amount);

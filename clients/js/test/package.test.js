@@ -31,6 +31,7 @@ const OUTPUTS = {
   skinPalette: /^\d\d matrices/,
 };
 const isForBrowsers = (example) => example.includes('"animd/three"');
+const predicts = (example) => example.includes("await predict(");
 
 const TYPED_USE = `import { connect } from "animd";
 const client = await connect();
@@ -99,13 +100,22 @@ describe("the installed package", () => {
 
   test("runs the manual's examples for Node, without three.js", async (t) => {
     const daemon = await serve(t, { file: DEMO, paused: false });
-    const examples = EXAMPLES.filter((each) => !isForBrowsers(each));
+    const examples = EXAMPLES.filter((each) => !isForBrowsers(each) && !predicts(each));
     assert.equal(examples.length, Object.keys(OUTPUTS).length);
     for (const [word, output] of Object.entries(OUTPUTS)) {
       const example = examples.find((each) => each.includes(word));
       writeFileSync(join(project, "example.js"), pointedAt(daemon, example));
       assert.match((await run(process.execPath, "example.js")).stdout, output);
     }
+  });
+
+  test("runs the manual's example of prediction", async (t) => {
+    const page = readFileSync(join(ROOT, "docs/prediction.md"), "utf8");
+    const files = { "world.lua": /^```lua\n(.*?)^```/ms.exec(page)[1] };
+    const daemon = await serve(t, { files, paused: false });
+    writeFileSync(join(project, "example.js"), pointedAt(daemon, EXAMPLES.find(predicts)));
+    const { stdout } = await run(process.execPath, "example.js");
+    assert.match(stdout, /^(predicted|confirmed) step at \d+\.\d\d m\n$/);
   });
 
   test("has types that catch wrong calls", async () => {

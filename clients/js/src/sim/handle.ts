@@ -74,6 +74,13 @@ export class Handle {
     return result.target().list(count, read, WIDE);
   }
 
+  /** For one whose last two point to bytes and their number. Gives a copy. */
+  bytes(name: string, ...values: Argument[]): Uint8Array {
+    const result = this.get(name, ...values, this.result + 4);
+    const size = result.i32();
+    return this.instance.bytes(result.u32(), size).slice();
+  }
+
   rigAt(address: number): SimulationRig {
     if (!this.rigs.has(address)) this.rigs.set(address, readRig(this.instance.read(address)));
     return this.rigs.get(address)!;

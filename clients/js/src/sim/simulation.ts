@@ -1,4 +1,5 @@
 // animd's simulation, in WebAssembly. It gives the same bits as the daemon.
+import { toBase64 } from "../base64.js";
 import { SimulationError } from "../errors.js";
 import { JOINT_STRIDE, type Actor } from "../frame.js";
 import type { Method, Params } from "../methods.js";
@@ -159,6 +160,11 @@ export class Simulation {
 
   overlap(query: structs.OverlapQuery): Hit[] {
     return this.handle.list(structs.readHit, "query", structs.writeQuery("overlap", query));
+  }
+
+  /** The `state` of actor.export, which the input "actor.import" takes. */
+  export(actor: string): string {
+    return toBase64(this.handle.bytes("export", actor));
   }
 
   /** Gives a number for `restore`. It lasts until it is released, or the script is reloaded. */

@@ -19,6 +19,12 @@ export interface WatchOptions extends SubscribeOptions {
   hair?: HairOptions | false;
 }
 
+/** What a cast needs of a Prediction, whose module it does not load. */
+export interface Predicting {
+  has(actor: string | null | undefined): boolean;
+  sample(others: Frame, now?: number): Frame;
+}
+
 export interface CastEvents {
   /** An actor has appeared, or its character was reloaded. It is already posed. */
   added: [figure: Figure];
@@ -55,10 +61,8 @@ export class Cast extends Emitter<CastEvents> {
   readonly figures = new Map<string, Figure>();
   /** What `update` last drew. Its `time` is the one to pass to a query. */
   frame?: Frame;
-  /** Gives the frame to draw in place of the stream's, such as one with predicted actors. */
-  override?: (frame: Frame) => Frame;
-  /** The names of actors whose events are left out, as when a prediction gives them sooner. */
-  readonly muted = new Set<string>();
+  /** Its actors are drawn as it predicts them, and their events are left to it. */
+  prediction?: Predicting;
   private readonly eventDelay: EventDelay;
   private readonly models = new Map<string, Model>();
   /** A token for each character that was asked for since the last reload. */
@@ -101,7 +105,7 @@ export class Cast extends Emitter<CastEvents> {
     for (const actor of frame.actors) this.show(actor);
     this.hairLayer?.update(this.figures, frame);
     for (const event of this.eventDelay.take(frame)) {
-      if (!event.actor || !this.muted.has(event.actor)) this.emit("event", event);
+      if (!this.prediction?.has(event.actor)) this.emit("event", event);
     }
     return true;
   }
@@ -118,7 +122,7 @@ export class Cast extends Emitter<CastEvents> {
 
   private sample(now?: number): Frame | undefined {
     const frame = this.subscription.sample(now);
-    return frame && this.override ? this.override(frame) : frame;
+    return frame && this.prediction ? this.prediction.sample(frame, now) : frame;
   }
 
   private show(actor: Actor): void {

@@ -1,5 +1,6 @@
 import { Group } from "three";
 
+import { fromBase64 } from "../base64.js";
 import type { Client } from "../client.js";
 import { Emitter } from "../emitter.js";
 import { AnimdError, asError, ConnectionError } from "../errors.js";
@@ -24,13 +25,6 @@ export async function watchCrowd(
   const { models, ...params } = options;
   const address = modelAddressOf(client, models);
   return new Crowd(client, await client.subscribe({ ...params, clips: true }), address);
-}
-
-function decodeBase64(text: string): ArrayBuffer {
-  const characters = atob(text);
-  const bytes = new Uint8Array(characters.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = characters.charCodeAt(i);
-  return bytes.buffer;
 }
 
 function discard(instances: BakedInstances | undefined): void {
@@ -120,6 +114,6 @@ export class Crowd extends Emitter<CrowdEvents> {
       ),
     );
     const model = await loadModel(description, this.modelAddress, sculpts);
-    return new BakedInstances(model, manifest, decodeBase64(image));
+    return new BakedInstances(model, manifest, fromBase64(image).buffer);
   }
 }

@@ -1,4 +1,5 @@
 // Runs one of animd's WebAssembly modules. They need none of Emscripten's JavaScript.
+import { fromBase64 } from "../base64.js";
 import { AnimdError } from "../errors.js";
 import { readText, StructReader } from "./struct_reader.js";
 
@@ -23,10 +24,9 @@ function exit(): never {
 async function compile(binary: string): Promise<WebAssembly.Module> {
   if (!binary)
     throw new AnimdError("this package was built without its WebAssembly; build it with make wasm");
-  const text = atob(binary);
-  const packed = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) packed[i] = text.charCodeAt(i);
-  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const stream = new Blob([fromBase64(binary)])
+    .stream()
+    .pipeThrough(new DecompressionStream("gzip"));
   return WebAssembly.compile(await new Response(stream).arrayBuffer());
 }
 
