@@ -207,8 +207,9 @@ static int watch_daemon(const Command *command, Watch *watch, const char *addres
                         const char *token_file)
 {
     if (strcmp(watch->format, "packed") != 0 && strcmp(watch->format, "raw") != 0 &&
-        !wants_hair(watch))
-        return command_misused(command, "--format needs packed, raw or hair; for JSON, use --json");
+        strcmp(watch->format, "recipe") != 0 && !wants_hair(watch))
+        return command_misused(command,
+                               "--format needs packed, recipe, raw or hair; for JSON, use --json");
     if (watch->rate <= 0)
         return command_misused(command, "--rate needs more than 0 frames a second");
     int status;
@@ -245,10 +246,9 @@ static int run_watch(const Command *command, int argc, char **argv)
         {"--actors", "A,B", "Only these actors", .texts = &watch.actors},
         {"--joints", "A,B", "Only these joints, and those above them", .texts = &watch.joints},
         {"--rate", "HZ", "Frames a second (default: every tick)", .number = &watch.rate},
-        {"--format", "FORMAT", "Of the stream: packed, raw or hair (default: packed)",
+        {"--format", "FORMAT", "Of the stream: packed, recipe, raw or hair (default: packed)",
          .text = &watch.format},
-        {"--precision", "METRES", "For packed and hair (default: 0.001)",
-         .number = &watch.precision},
+        {"--precision", "METRES", "For all but raw (default: 0.001)", .number = &watch.precision},
         {"--share", "PART", "For hair: of each head's strands (default: 1)",
          .number = &watch.share},
         {"--frames", "N", "Stop after this many", .integer = &watch.frames, .least = 1,

@@ -14,6 +14,7 @@ BARE = Match(viewers=0, late=False)
 LATE = Match(viewers=0)
 WATCHED = Match(late=False)
 WHOLE = Match()
+RECIPES = Match(recipes=True)
 MORE_VIEWERS = replace(WATCHED, viewers=10 * PLAYERS)
 LARGE_BARE = replace(BARE, scale=10)
 LARGE_WATCHED = replace(MORE_VIEWERS, scale=10)
@@ -22,8 +23,9 @@ RUNNING = Match(ticks=20 * RATE - WARM_UP, stepped=False)
 
 COMPARED = {"The whole match": WHOLE, "No viewers, inputs on time": BARE,
             "No viewers, late inputs": LATE, "32 viewers, inputs on time": WATCHED}
-# A baseline may need gigabytes for these, and no target is set against it.
-SCALED = {"320 viewers, inputs on time": MORE_VIEWERS,
+# A baseline may lack these or need gigabytes, and no target is set against it.
+SCALED = {"The whole match, as recipes": RECIPES,
+          "320 viewers, inputs on time": MORE_VIEWERS,
           "Ten times the actors: no viewers, on time": LARGE_BARE,
           "Ten times the actors: 320 viewers, on time": LARGE_WATCHED,
           "Ten times the whole match": LARGE_WHOLE}
@@ -49,9 +51,14 @@ def play_all(assets: Path, baseline: Path | None) -> tuple[Costs, Costs]:
             {match: median_of(runs) for match, runs in other.items()})
 
 
+def kilobits_of(match: Match, cost: Cost) -> float:
+    """A second, for each viewer."""
+    return cost.sent * 8e-3 * RATE / match.viewers
+
+
 def print_costs(own: Costs, baseline: Costs) -> None:
     def kilobits(match: Match, cost: Cost) -> str:
-        return f"{cost.sent * 8e-3 * RATE / match.viewers:,.0f}" if match.viewers else ""
+        return f"{kilobits_of(match, cost):,.0f}" if match.viewers else ""
 
     def cells(match: Match, cost: Cost | None) -> list[str]:
         if not cost:
@@ -86,6 +93,9 @@ def judge(own: Costs, baseline: Costs) -> None:
         at_most("no viewers, on time", ratio(BARE, BARE, baseline), "the baseline", 1 / 2)
         at_most("what 32 viewers add", added(own, WATCHED) / added(baseline, WATCHED),
                 "the baseline", 1 / 8)
+    kilobits = kilobits_of(RECIPES, own[RECIPES])
+    target("Match, recipes", f"{kilobits:.0f} kbit/s a viewer", "200 kbit/s", kilobits <= 200)
+    at_most("time with recipes", ratio(RECIPES, WHOLE), "packed", 1)
     at_most("late inputs", ratio(LATE, BARE), "on time", 2.5)
     for_each_byte = [added(own, match) / own[match].sent for match in (MORE_VIEWERS, WATCHED)]
     at_most("a byte to 320 viewers", for_each_byte[0] / for_each_byte[1], "one to 32", 1)
@@ -110,5 +120,6 @@ def measure(assets: Path, baseline: Path | None) -> bool:
     print_costs(own, other)
     judge(own, other)
     measure_lateness(assets)
-    pairs = [(BARE, WATCHED), (BARE, MORE_VIEWERS), (LATE, WHOLE), (LARGE_BARE, LARGE_WATCHED)]
+    pairs = [(BARE, WATCHED), (BARE, MORE_VIEWERS), (LATE, WHOLE), (LATE, RECIPES),
+             (LARGE_BARE, LARGE_WATCHED)]
     return verdict("viewers change no hash", all(own[a].hash == own[b].hash for a, b in pairs))

@@ -22,6 +22,7 @@ class Match:
     scale: int = 1  # times the actors, on as many times the area
     ticks: int = 240  # after the warm-up
     stepped: bool = True  # by the game server, and not in real time
+    recipes: bool = False  # at the default precision, in place of packed joints
 
     @property
     def actors(self) -> int:
@@ -109,9 +110,10 @@ class Script:
             ("actor.spawn", {"character": "player" if index < players else "npc",
                              "name": walker.name, "position": [walker.x, 0, walker.z]})
             for index, walker in enumerate(self.walkers)]
-        self.subscriptions = [
-            {"near": walker.near(), "rate": FRAME_RATE, "format": "packed", "precision": PRECISION}
-            for walker in self.followed]
+        quality: dict[str, Any] = ({"format": "recipe"} if match.recipes
+                                   else {"format": "packed", "precision": PRECISION})
+        self.subscriptions = [{"near": walker.near(), "rate": FRAME_RATE, **quality}
+                              for walker in self.followed]
         self.turns = [self.turn(tick) for tick in range(WARM_UP + match.ticks)]
 
     def presses(self, tick: int) -> list[Request]:

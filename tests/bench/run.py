@@ -34,7 +34,7 @@ from timing import ANIMD, HERE, Ozz, output_of
 
 FOLDER = ANIMD.parent / "bench"
 ASSETS = os.environ.get("ANIMD_TEST_ASSETS")
-WIRE_BUDGET = 55
+WIRE_BUDGETS = {"packed": 55, "recipe": 6}
 
 
 def processor() -> str:
@@ -53,12 +53,12 @@ def print_conditions() -> None:
 
 
 def measure_wire(assets: Path) -> bool:
-    costs = {name: wire.costs_of(assets, name) for name in ("packed", "raw")}
+    costs = {name: wire.costs_of(assets, name) for name in ("packed", "recipe", "raw")}
     print_table(f"wire: {wire.ACTORS} Knights, bytes per actor-frame", [
         ["Format", *(name.capitalize() for name in costs["packed"])],
         *([name, *(f"{cost:,.1f}" for cost in row.values())] for name, row in costs.items())])
-    cost = costs["packed"]["mean"]
-    return target("Wire", f"{cost:.1f} B an actor-frame", f"{WIRE_BUDGET} B", cost <= WIRE_BUDGET)
+    return all([target(f"Wire, {name}", f"{costs[name]['mean']:.1f} B an actor-frame", f"{most} B",
+                       costs[name]["mean"] <= most) for name, most in WIRE_BUDGETS.items()])
 
 
 def on_knights(measure: Callable[[Path], bool]) -> Callable[[], bool]:

@@ -15,7 +15,7 @@ import seeds
 
 HERE = Path(__file__).resolve().parent
 SHORT_RUNS = {"recording": 60, "log": 40, "save": 200, "requests": 400, "gltf": 3000,
-              "motion": 5000, "heap": 2000, "character": 2000}
+              "motion": 5000, "heap": 2000, "character": 2000, "recipes": 1000}
 
 
 def fuzz(build, seconds, target):

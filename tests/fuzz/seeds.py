@@ -121,6 +121,19 @@ def stream(_work, _animd):
     yield line("event", text="\u00e9\n\U0001f600", list=[1, "a", {"tick": 3}])
 
 
+def recipes(work, animd):
+    (work / "world.lua").write_text(busy_world.SCRIPT)
+    daemon = Daemon(animd, work / "world.lua", work / "log",
+                    ("--paused", "--assets", ROOT / "examples"))
+    for seed in range(8):
+        client = daemon.connect()
+        client.call("subscribe", format="recipe", rate=10, joints=["hips"], morphs=False,
+                    mixed_rates=seed % 2 == 1)
+        busy_world.play(client, busy_world.random_inputs(seed, 30 * seed, 30 * seed + 30), 30)
+        yield b"".join(map(binary, client.binary))
+    assert daemon.stop() == 0
+
+
 def requests(_work, _animd):
     document = json.loads((ROOT / "protocol/openrpc.json").read_text())
     shared = document["components"]["contentDescriptors"]
@@ -205,7 +218,7 @@ def fleet(_work, _animd):
 def write(folder, animd):
     shutil.rmtree(folder, ignore_errors=True)
     for target in (gltf, motion, importer, stream, requests, recording, save, heap, log, texts,
-                   character, fleet):
+                   character, recipes, fleet):
         work = folder / "work" / target.__name__
         work.mkdir(parents=True)
         (folder / target.__name__).mkdir()

@@ -30,7 +30,7 @@ def test_call_reports_an_error_on_standard_error(animd, daemon):
 @pytest.mark.parametrize("words, complaint", [
     (["call", "hello", "[1]"], "must be a JSON object"),
     (["call", "hello", "{actor: 1}"], "must be a JSON object"),
-    (["watch", "--format", "json"], "packed, raw or hair"),
+    (["watch", "--format", "json"], "packed, recipe, raw or hair"),
     (["watch", "--rate", "0"], "more than 0"),
     (["watch", "--frames", "0"], "whole number"),
 ])

@@ -211,6 +211,7 @@ def read_header(message):
 
 class Decoder:
     """`header`, `rigs` and `new_rigs` describe the last frame that decoded."""
+    encodings = (RAW, PACKED)
 
     def __init__(self):
         self.header = None
@@ -218,7 +219,7 @@ class Decoder:
     def decode(self, message):
         last, self.header = self.header, None
         new = read_header(message)
-        require((new.type, new.version) == (1, 1) and new.encoding <= 1
+        require((new.type, new.version) == (1, 1) and new.encoding in self.encodings
                 and not new.flags & ~(KEY | MIXED_RATES) and new.tick < 2 ** 53, "a bad header")
         reader = Reader(message[24:])
         if new.key:
@@ -230,7 +231,7 @@ class Decoder:
                               (last.sequence + 1) % 2 ** 32)
                     == (new.encoding, new.subscription, new.epoch, new.sequence)
                     and new.flags == last.flags & MIXED_RATES, "out of sequence")
-        self.read_roster(reader, new.encoding)
+        self.read_roster(reader, new)
         actors = {actor["name"]: self.read_pose(reader, new, actor)
                   for _, actor in sorted(self.actors.items())}
         require(reader.at == len(reader.data), "bytes left over")
@@ -249,8 +250,11 @@ class Decoder:
             actor["timing"] = {"tick": header.tick, "interval": period * self.interval}
         return shape(actor, rig, actor["last"]) | (actor["timing"] if mixed else {})
 
-    def read_roster(self, reader, encoding):
-        self.new_rigs = [read_rig(reader, encoding) for _ in range(reader.varint())]
+    def read_rig(self, reader, encoding):
+        return read_rig(reader, encoding)
+
+    def read_roster(self, reader, header):
+        self.new_rigs = [self.read_rig(reader, header.encoding) for _ in range(reader.varint())]
         self.rigs += self.new_rigs
         for _ in range(reader.varint()):
             require(self.actors.pop(reader.varint(), None), "an unknown departure")
