@@ -109,9 +109,9 @@ static void gather_inputs(RecordDraft *draft)
             *next++ = latched[at];
     }
     const Physics *physics = &layout->character->physics[PHYSICS_AUTHORITATIVE];
-    assert(!physics->result_count || inputs->results[PHYSICS_AUTHORITATIVE]);
+    const float *results = inputs->results[PHYSICS_AUTHORITATIVE];
     for (int i = 0; i < RESULT_FLOATS * physics->result_count; i++)
-        *next++ = inputs->results[PHYSICS_AUTHORITATIVE][i];
+        *next++ = results ? results[i] : 0;
     for (int i = 0; i < layout->cell_count; i++)
         *next++ = layout->cells[i] == TIME_SCALE_CELL ? frame->played->time_scale
                                                       : frame->played->cells[layout->cells[i]];

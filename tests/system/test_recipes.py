@@ -5,17 +5,19 @@ import copy
 import json
 import os
 import random
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import busy_world
-from harness import RpcError
+from harness import RpcError, eventually
 from recipe_reference import Decoder
 from stream_tools import Frames, run
-from test_client_c import address, prefix  # noqa: F401
+from test_client_c import prefix  # noqa: F401
 from test_client_recipes import WORLD, error, play, probe  # noqa: F401
+from test_slow_link import acknowledge
 from wire_reference import Malformed
 
 VECTORS = Path(__file__).parents[2] / "protocol/vectors/recipes"
@@ -135,6 +137,41 @@ def test_frames_go_on_through_tiers_leaving_a_restore_and_a_reload(serve, exampl
                                                          character="fighter")["hash"]
 
 
+def test_after_skipped_frames_a_delta_leads_to_the_present(serve, examples):
+    daemon = serve(FIGHT, "--assets", examples)
+    client, viewer = daemon.connect(), daemon.connect()
+    acknowledge(viewer)
+    acknowledge(viewer)
+    frames = recipes(viewer)
+    frames.take()
+    other = recipes(client)
+    time.sleep(0.3)  # The first frame is then overdue.
+    jump_about(client, random.Random(1))
+    for _ in range(8):
+        client.batch(("actor.set", {"actor": "a", "move": [0.1, 0, 0]}), ("world.step", {}))
+    acknowledge(viewer, frames.headers[0])
+    while not (latest := frames.take()):
+        viewer.call("hello")
+    assert [(each.key, each.tick) for each in frames.headers] == [(True, 0), (False, 8)]
+    late, prompt = latest[-1]["actors"]["a"], other.last()["actors"]["a"]
+    assert late["position"] == pytest.approx([0.8, 0, 0], abs=0.001)
+    assert late["record"]["gap"] == 8
+    assert [op["head"] for op in late["record"]["ops"]] == [op["head"]
+                                                            for op in prompt["record"]["ops"]]
+
+
+def test_an_actor_without_a_model_has_its_place(serve, play):  # noqa: F811
+    daemon = serve('local anim = require "animd"\nanim.character "lift" {}\nanim.world {}')
+    client = daemon.connect()
+    client.call("actor.spawn", character="lift", name="a")
+    frames, player = recipes(client), play(daemon.address)
+    for place in [1e9, 0, -1e9], [0.5, 2, 0]:
+        client.call("actor.set", actor="a", position=place)
+        tick = client.call("world.step")["tick"]
+        assert frames.last()["actors"]["a"]["position"] == place
+        assert player.ask("tick", tick)["actors"]["a"]["joints"] == {}
+
+
 def test_recipes_change_no_hash(serve, examples):
     hashes = []
     for watched in (False, True):
@@ -228,6 +265,18 @@ def test_watch_shows_recipes(serve, examples, animd):
     recipe, raw = (json.loads(run(animd, "watch", "--connect", daemon.address, "--json", "--frames",
                                   1, "--format", each).stdout)["actors"]["a"]["joints"]
                    for each in ("recipe", "raw"))
+    for name, joint in raw.items():
+        assert recipe[name]["position"] == pytest.approx(joint["position"], abs=1e-3)
+
+
+def test_watch_takes_recipes_from_a_fleet(fleet):
+    fleet.join()
+    nats = fleet.connect()
+    fleet.create(nats, "a")
+    watchers = [fleet.watch("a", "--json", "--format", each) for each in ("recipe", "raw")]
+    nats.call("world.step", world="a", ticks=5)
+    eventually(lambda: all(each.frames()[-1]["tick"] == 5 for each in watchers))
+    recipe, raw = (each.frames()[-1]["actors"]["hero"]["joints"] for each in watchers)
     for name, joint in raw.items():
         assert recipe[name]["position"] == pytest.approx(joint["position"], abs=1e-3)
 
