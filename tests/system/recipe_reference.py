@@ -144,7 +144,7 @@ class Record:
 
 
 class Decoder(wire_reference.Decoder):
-    """A decoded actor has its placement, and as `record` the integers, which later frames change."""
+    """A decoded actor has its placement, and as `record` the integers, which frames change."""
     encodings = (3,)
 
     def read_rig(self, reader, encoding):

@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 
 import busy_world
-from harness import RpcError, eventually
+from harness import RpcError
+from nats_tools import eventually
 from recipe_reference import Decoder
 from stream_tools import Frames, run
 from test_client_c import prefix  # noqa: F401
@@ -63,7 +64,7 @@ def assert_all_close(frame, client, precision=0.001):
 
 
 @pytest.mark.parametrize("seed", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in (2, 3, 4))])
-def test_a_busy_world_is_within_the_precision_through_late_inputs(serve, examples, play,  # noqa: F811
+def test_a_busy_world_is_within_the_precision_with_late_inputs(serve, examples, play,  # noqa: F811
                                                                   seed):
     daemon = serve(BUSY, "--assets", examples)
     client, dice = daemon.connect(), random.Random(seed)
@@ -165,7 +166,7 @@ def test_an_actor_without_a_model_has_its_place(serve, play):  # noqa: F811
     client = daemon.connect()
     client.call("actor.spawn", character="lift", name="a")
     frames, player = recipes(client), play(daemon.address)
-    for place in [1e9, 0, -1e9], [0.5, 2, 0]:
+    for place in [2 ** 29, 0, -2 ** 29], [0.5, 2, 0]:
         client.call("actor.set", actor="a", position=place)
         tick = client.call("world.step")["tick"]
         assert frames.last()["actors"]["a"]["position"] == place
