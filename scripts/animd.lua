@@ -126,6 +126,14 @@ anim.parallel = declare.plain "parallel"
 ---@type fun(entries: animd.Steps[]): animd.Step
 anim.race = declare.plain "race"
 
+--- A live value or vector that is read when its state is entered, and then holds.
+---@type fun(value: animd.Value|animd.LiveVector): any
+anim.once = declare.test "once"
+
+--- A node of the model, which a live switch shows and hides with all that is below it.
+---@type fun(name: string): fun(settings: animd.MeshSettings): animd.Part
+anim.mesh = declare.named "mesh"
+
 --- A float param with limits or smoothing.
 ---@type fun(settings: animd.FloatSettings|number): animd.Param
 anim.float = declare.param "float"

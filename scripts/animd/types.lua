@@ -72,6 +72,7 @@
 ---@field constraints? boolean Whether the model's VRM node constraints apply; true by default.
 ---@field root_yaw? boolean
 ---@field teleport_distance? number A longer move in one tick is a teleport; 3 m.
+---@field team? animd.Value Weapons pass through those of their own; 0 is none.
 ---@field on_tick? fun(actor: animd.Actor, dt: number)
 ---@field on_event? fun(actor: animd.Actor, event: animd.Event)
 ---@field [integer] animd.Part|animd.Part[]
@@ -99,6 +100,7 @@
 
 ---@class animd.StateSettings
 ---@field play? animd.Node
+---@field tags? animd.Names For `actor:has_tag`, and hitboxes' `states`. Its children have them too.
 ---@field speed? animd.Value
 ---@field resume? boolean Re-enter the child that was last active.
 ---@field on_enter? animd.StateCallback
@@ -124,6 +126,7 @@
 
 ---@class animd.ClipEvent
 ---@field [1] string
+---@field data? animd.Data Sent with it, and with a range's end.
 ---@field at? number
 ---@field from? number
 ---@field to? number
@@ -333,8 +336,10 @@
 ---@field actual_velocity? string A vector param for its velocity.
 
 ---@class animd.WeaponSettings: animd.VolumeSettings
----@field during animd.Names The ranged events that are its swings.
+---@field during animd.Names The ranged events that are its swings: its own, or else its holder's.
 ---@field against? animd.Names Only hitboxes with one of these tags.
+---@field enabled? boolean|animd.Value
+---@field friendly_fire? boolean|animd.Value Whether it hits its own team; false.
 ---@field max_targets? integer In one swing; 32.
 
 ---@class animd.Query
@@ -448,6 +453,20 @@
 ---@field params? table<string, number|boolean|animd.Vector>
 ---@field vars? table<string, animd.Data>
 
+---@class animd.MeshSettings
+---@field visible boolean|animd.Value|fun(actor: animd.Actor): any
+
+---@class animd.PairOptions
+---@field state string
+---@field partner_state string
+---@field layer? string
+---@field partner_layer? string
+---@field offset? animd.Vector Where the partner stands, along the actor's axes; 1 m ahead.
+---@field turn? number Degrees from the actor's facing to the partner's; 180.
+---@field anchor? "self"|"partner" The one that stays where it is.
+---@field ease? number Seconds to get into place; 0.2.
+---@field fade? number
+
 ---@class animd.Step
 
 --- A function that follows a wait for an event is given that event.
@@ -517,6 +536,9 @@
 ---@field state fun(self: animd.Actor, layer?: string): animd.LayerInfo
 ---@field remaining_travel fun(self: animd.Actor, layer?: string): animd.RootMotion
 ---@field follow fun(self: animd.Actor, leader?: animd.Who, options?: animd.FollowOptions)
+---@field pair fun(self: animd.Actor, partner: animd.Who, options: animd.PairOptions)
+---@field partner fun(self: animd.Actor): animd.Actor?
+---@field has_tag fun(self: animd.Actor, tag: string, layer?: string): boolean
 ---@field attach fun(self: animd.Actor, to: animd.Who, options?: animd.AttachOptions)
 ---@field detach fun(self: animd.Actor)
 ---@field parent fun(self: animd.Actor): animd.Actor?

@@ -29,8 +29,10 @@ typedef struct {
 typedef struct {
     Collider shape;
     Names against; /* tags; none means any hitbox */
-    Names events;  /* each of which begins a swing */
+    Names events;  /* of its own actor, each of which begins a swing */
     Activations during;
+    Names holder_events; /* the same, of an actor that it is attached to */
+    Value enabled, friendly_fire;
     int max_targets; /* in one swing */
     size_t offset;   /* of its Swing within the actor's */
 } Weapon;
@@ -73,6 +75,7 @@ typedef struct {
     const Hitbox *items;
     const Weapon *weapons;
     Names names, weapon_names;
+    Value team; /* 0 for none */
     /* Derived by hitboxes_prepare and bounds_prepare. */
     const bool *groups, *weapon_groups; /* of the joints that they are on */
     const float *rest_scales;           /* of each joint's X axis, in model space */

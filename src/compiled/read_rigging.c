@@ -5,6 +5,7 @@
 #include "rig/feet.h"
 #include "rig/ik_stage.h"
 #include "rig/look_at.h"
+#include "rig/visibility.h"
 
 enum { MAX_ITERATIONS = 100, MAX_STAGE_INPUTS = 1 << 16 };
 
@@ -175,10 +176,11 @@ static const struct {
     const StageKind *kind; /* that has a `read` */
     StageReader *read;     /* in place of that, if it needs nested tables or the model */
 } STAGES[] = {
-    {"shape", true, .kind = &shape_stage},   {"adjust", true, .kind = &adjust_stage},
-    {"feet", true, .read = read_feet_stage}, {"ik", true, .read = read_ik_stage},
-    {"look_at", .read = read_look_at_stage}, {"visemes", .read = read_visemes_stage},
-    {"morphs", .read = read_morphs_stage},   {"constraints", .read = read_constraints_stage},
+    {"shape", true, .kind = &shape_stage},     {"adjust", true, .kind = &adjust_stage},
+    {"feet", true, .read = read_feet_stage},   {"ik", true, .read = read_ik_stage},
+    {"look_at", .read = read_look_at_stage},   {"visemes", .read = read_visemes_stage},
+    {"morphs", .read = read_morphs_stage},     {"constraints", .read = read_constraints_stage},
+    {"visibility", .kind = &visibility_stage},
 };
 
 const char *stage_part_name(int index)

@@ -8,6 +8,7 @@ typedef struct {
     int group;
     bool backwards;
     double tolerance;
+    const ClipNode *leaf; /* whose events they are, or NULL */
 } EventSweep;
 
 static double ahead(const EventSweep *sweep, double phase)
@@ -25,9 +26,26 @@ static bool opens(const EventSweep *sweep, const EventEdge *edge)
     return edge->kind == (sweep->backwards ? EDGE_HIGH : EDGE_LOW);
 }
 
-static void fire(const EventSweep *sweep, const char *name)
+static const EventEdge *edge_of(const ClipNode *leaf, int slot)
 {
-    sweep->run->hooks->fire(sweep->run->owner, name);
+    for (int i = 0; leaf && i < leaf->edge_count; i++) {
+        if (leaf->edges[i].slot == slot)
+            return &leaf->edges[i];
+    }
+    return NULL;
+}
+
+Bytes events_slot_data(const Tree *tree, const ClipNode *leaf, int slot)
+{
+    const EventEdge *edge = edge_of(leaf, slot);
+    for (int i = 0; !edge; i++)
+        edge = edge_of(&tree->leaves[i], slot);
+    return edge->data;
+}
+
+static void fire(const EventSweep *sweep, const char *name, Bytes data)
+{
+    sweep->run->hooks->fire(sweep->run->owner, name, data);
 }
 
 static void set_open(const EventSweep *sweep, int slot, bool open)
@@ -36,16 +54,8 @@ static void set_open(const EventSweep *sweep, int slot, bool open)
         return;
     sweep->marks[slot] ^= MARK_OPEN;
     const EventSlot *event = &sweep->tree->slots[slot];
-    fire(sweep, open ? event->name : event->end_name);
-}
-
-static bool has_slot(const ClipNode *leaf, int slot)
-{
-    for (int i = 0; leaf && i < leaf->edge_count; i++) {
-        if (leaf->edges[i].slot == slot)
-            return true;
-    }
-    return false;
+    fire(sweep, open ? event->name : event->end_name,
+         events_slot_data(sweep->tree, sweep->leaf, slot));
 }
 
 static void forget_passed(const EventSweep *sweep)
@@ -60,7 +70,7 @@ static void close_all_but(const EventSweep *sweep, const ClipNode *leaf)
 {
     for (int slot = 0; slot < sweep->tree->slot_count; slot++) {
         if (sweep->tree->slots[slot].group == sweep->group && (sweep->marks[slot] & MARK_OPEN) &&
-            !has_slot(leaf, slot))
+            !edge_of(leaf, slot))
             set_open(sweep, slot, false);
     }
 }
@@ -75,7 +85,7 @@ static void switch_to_leaf(const EventSweep *sweep, const ClipNode *leaf, const 
     close_all_but(sweep, leaf);
     double reached = phase + sweep->tolerance;
     for (const EventEdge *edge = leaf->edges; edge < leaf->edges + leaf->edge_count; edge++) {
-        if (before && (edge->kind == EDGE_INSTANT || has_slot(before, edge->slot)))
+        if (before && (edge->kind == EDGE_INSTANT || edge_of(before, edge->slot)))
             continue;
         double at = ahead(sweep, edge->at), end = ahead(sweep, edge->other_end);
         bool due_on_entry = entering && edge->kind == EDGE_INSTANT;
@@ -97,7 +107,7 @@ static void fire_up_to(const EventSweep *sweep, const ClipNode *leaf, double pha
             continue;
         sweep->marks[edge->slot] |= passed_bit(edge);
         if (edge->kind == EDGE_INSTANT)
-            fire(sweep, sweep->tree->slots[edge->slot].name);
+            fire(sweep, sweep->tree->slots[edge->slot].name, edge->data);
         else
             set_open(sweep, edge->slot, opens(sweep, edge));
     }
@@ -108,7 +118,7 @@ static void fire_time_zero(const EventSweep *sweep, const ClipNode *leaf)
 {
     for (int i = 0; i < leaf->edge_count && leaf->edges[i].at <= sweep->tolerance; i++) {
         if (leaf->edges[i].kind == EDGE_INSTANT)
-            fire(sweep, sweep->tree->slots[leaf->edges[i].slot].name);
+            fire(sweep, sweep->tree->slots[leaf->edges[i].slot].name, leaf->edges[i].data);
     }
 }
 
@@ -133,6 +143,7 @@ static bool has_enough_weight(const EventSweep *sweep, const NodeWeight *weights
 static void fire_group(EventSweep *sweep, const NodeWeight *weights, Clock *clock)
 {
     const SyncGroup *group = &sweep->tree->sync_groups[sweep->group];
+    sweep->leaf = clock->heaviest < 0 ? NULL : &sweep->tree->leaves[clock->heaviest];
     if (clock->heaviest < 0 || (group->loop && !has_enough_weight(sweep, weights))) {
         close_all_but(sweep, NULL);
         clock->event_leaf = group->rewinds ? EVENT_LEAF_ON_ENTRY : EVENT_LEAF_NONE;
@@ -180,8 +191,26 @@ void events_close(const GraphRun *run, const Layer *layer, LayerState *runtime)
     EventSweep sweep = {
         .run = run, .tree = source_tree(layer, source), .marks = layer_marks(layer, runtime)};
     for (; sweep.group < sweep.tree->sync_group_count; sweep.group++) {
+        int heaviest = source->clocks[sweep.group].heaviest;
+        sweep.leaf = heaviest < 0 ? NULL : &sweep.tree->leaves[heaviest];
         close_all_but(&sweep, NULL);
         forget_passed(&sweep);
         source->clocks[sweep.group].event_leaf = EVENT_LEAF_NONE;
     }
+}
+
+bool events_has_open(const Graph *graph, const GraphState *state, const Names *names)
+{
+    for (int i = 0; i < graph->layer_names.count; i++) {
+        const Layer *layer = &graph->layers[i];
+        const LayerState *runtime = layer_state(state, layer);
+        const Tree *tree =
+            runtime->source_count ? source_tree(layer, layer_current(layer, runtime)) : NULL;
+        for (int slot = 0; tree && slot < tree->slot_count; slot++) {
+            if (layer_marks(layer, runtime)[slot] & MARK_OPEN &&
+                names_find(names, tree->slots[slot].name) >= 0)
+                return true;
+        }
+    }
+    return false;
 }

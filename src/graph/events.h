@@ -10,3 +10,10 @@ void events_fire(const GraphRun *run, const Layer *layer, LayerState *runtime);
 
 /* Ends the ranged events that are open, and forgets the rest. */
 void events_close(const GraphRun *run, const Layer *layer, LayerState *runtime);
+
+/* The data of a slot's event in `leaf`; or if that is NULL or lacks it, in the first that has it.
+ */
+Bytes events_slot_data(const Tree *tree, const ClipNode *leaf, int slot);
+
+/* Whether a ranged event with one of these names is open, in any layer. */
+bool events_has_open(const Graph *graph, const GraphState *state, const Names *names);

@@ -252,12 +252,15 @@ bool fade_begin(const GraphRun *run, int index, int state, const TransitionSpec 
         capture_inertia(run, index, spec->fade.seconds, scratch);
 
     for (int i = 0; i < runtime->source_count; i++) {
-        layer_source(layer, runtime, i)->follows = spec->sync;
-        if (spec->freeze)
-            freeze(layer, layer_source(layer, runtime, i));
+        StateInstance *source = layer_source(layer, runtime, i);
+        source->follows = spec->sync;
+        /* An earlier copy of the state would jump to the values that are about to be read. */
+        if (spec->freeze || (source->state == state && layer->states[state].entry_value_count))
+            freeze(layer, source);
     }
     int resumed = find_resumable(layer, runtime, state, spec);
     add_current(run, index, state, resumed, scratch);
+    layer_current(layer, runtime)->paired = spec->paired;
     arena_rewind(scratch, mark);
 
     for (int i = 0; i < runtime->source_count; i++)

@@ -1,5 +1,6 @@
 /* A character's animation graph as compiled data. Immutable, and shared by its actors. */
 #pragma once
+#include "base/buffer.h"
 #include "graph/params.h"
 #include "pose/root_motion.h"
 
@@ -32,6 +33,7 @@ typedef struct {
     EdgeKind kind;
     int slot;
     double at, other_end;
+    Bytes data; /* a datum, or none */
 } EventEdge;
 
 /* The n-th occurrence of an event in a sync group, which its clips share so that it fires once. */
@@ -109,6 +111,7 @@ typedef struct {
     bool restart, freeze, sync, seek;
     double offset; /* seconds into the target, if `seek` */
     Fade fade;
+    int64_t paired; /* the target is a part in a paired move */
 } TransitionSpec;
 
 typedef enum { CONDITION_EQUAL, CONDITION_ABOVE, CONDITION_BELOW, CONDITION_BETWEEN } ConditionKind;
@@ -138,6 +141,12 @@ typedef struct {
     int count;
 } Transitions;
 
+/* A value that is read into a cell of its own when its state is entered. */
+typedef struct {
+    Value source;
+    int cell;
+} EntryValue;
+
 typedef struct {
     int parent, first_child; /* or NO_STATE */
     int depth;               /* 0 at the top */
@@ -147,6 +156,9 @@ typedef struct {
     FunctionId on_enter, on_stay, on_leave;
     Transitions transitions;
     Tree tree;
+    const EntryValue *entry_values;
+    int entry_value_count;
+    Names tags; /* its own and its ancestors' */
 } State;
 
 /* What graph_prepare finds out about a state, so that a tick can do less. */

@@ -143,7 +143,7 @@ static void copy_open_events(const GraphRun *next, LayerPair pair, LayerState *r
         if (slot < tree->slot_count)
             marks[slot] = MARK_OPEN;
         else
-            next->hooks->fire(next->owner, old->slots[i].end_name);
+            next->hooks->fire(next->owner, old->slots[i].end_name, events_slot_data(old, NULL, i));
     }
 }
 
@@ -200,10 +200,31 @@ void graph_migrate_copy(const GraphRun *old, const GraphRun *next)
     }
 }
 
+/* A state keeps them unless it now has more or fewer. If it is active, it then reads them again. */
+static void copy_entry_values(const GraphRun *old, const GraphRun *next, LayerPair pair)
+{
+    int kept = deepest_kept(pair);
+    for (int before = 0; pair.old && before < pair.old->paths.count; before++) {
+        int index = new_state(pair, before);
+        if (index == NO_STATE)
+            continue;
+        const State *was = &pair.old->states[before], *state = &pair.next->states[index];
+        if (was->entry_value_count == state->entry_value_count) {
+            for (int i = 0; i < state->entry_value_count; i++)
+                next->state->cells[state->entry_values[i].cell] =
+                    old->state->cells[was->entry_values[i].cell];
+        } else if (state->depth < kept_depths(pair) &&
+                   pair.next->states[kept].lineage[state->depth] == index) {
+            machine_read_entry_values(next, state);
+        }
+    }
+}
+
 void graph_migrate_enter(const GraphRun *old, const GraphRun *next)
 {
     for (int index = 0; index < next->graph->layer_names.count; index++) {
         LayerPair pair = pair_named(old, next->graph, next->graph->layer_names.items[index]);
+        copy_entry_values(old, next, pair);
         if (!keeps_current(pair))
             machine_start(next, index, MAX(deepest_kept(pair), 0), kept_depths(pair));
     }

@@ -25,7 +25,7 @@ typedef struct {
     bool (*read_condition)(void *owner, FunctionId function);
     void (*call)(void *owner, StateCallback which, FunctionId function, const StateInfo *info);
     void (*state_changed)(void *owner, const StateInfo *info);
-    void (*fire)(void *owner, const char *event);
+    void (*fire)(void *owner, const char *event, Bytes data);
     /* Brings the leader up to this tick. Returns false if it has gone. */
     bool (*find_sync_source)(void *owner, uint32_t leader, int layer, SyncSource *found);
     Arena *(*scratch)(void *owner);

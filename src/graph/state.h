@@ -20,7 +20,7 @@ typedef struct {
     bool frozen;
     bool follows; /* it is synchronised with the current state */
     bool started; /* it has its weights and has been put at its start, which waits for on_enter */
-    bool unused;
+    bool paired;  /* if its layer has a leader, it has just that phase, as a one-shot too */
     float weight;
     float fade_start_weight; /* its weight when the fade began */
     double played;           /* ticks, scaled by its speed */

@@ -148,6 +148,13 @@ void machine_leave(const GraphRun *run, int index, int depth, const char *to)
     }
 }
 
+void machine_read_entry_values(const GraphRun *run, const State *state)
+{
+    for (int i = 0; i < state->entry_value_count; i++)
+        run->state->cells[state->entry_values[i].cell] =
+            graph_read(run, &state->entry_values[i].source);
+}
+
 void machine_enter(const GraphRun *run, int index, int depth)
 {
     const Layer *layer = &run->graph->layers[index];
@@ -158,10 +165,11 @@ void machine_enter(const GraphRun *run, int index, int depth)
         layer_ages(layer, runtime)[level] = 0;
         if (level > 0)
             layer_last_children(layer, runtime)[innermost->lineage[level - 1]] = state;
-        if (!layer->states[state].on_enter)
-            continue;
-        StateInfo info = graph_describe(run->graph, run->state, index, state);
-        run->hooks->call(run->owner, CALLBACK_ENTER, layer->states[state].on_enter, &info);
+        if (layer->states[state].on_enter) {
+            StateInfo info = graph_describe(run->graph, run->state, index, state);
+            run->hooks->call(run->owner, CALLBACK_ENTER, layer->states[state].on_enter, &info);
+        }
+        machine_read_entry_values(run, &layer->states[state]);
     }
 }
 
@@ -188,6 +196,7 @@ static void place_source(const GraphRun *run, const Layer *layer, LayerState *ru
                          const TransitionSpec *spec, SyncSource left)
 {
     StateInstance *source = layer_current(layer, runtime);
+    machine_read_entry_values(run, &layer->states[source->state]);
     fade_start_source(run, layer, source, spec->offset);
     if (spec->sync)
         tree_seek_sync(layer, source, left, run->graph->tick_rate);
@@ -381,4 +390,10 @@ void graph_stay(const GraphRun *run)
             run->hooks->call(run->owner, CALLBACK_STAY, layer->states[state].on_stay, &info);
         }
     }
+}
+
+const Names *machine_tags(const Layer *layer, const GraphState *state)
+{
+    const LayerState *runtime = layer_state(state, layer);
+    return runtime->source_count ? &innermost_active(layer, runtime)->tags : NULL;
 }

@@ -22,6 +22,8 @@ bool condition_holds(const Condition *condition, const double *cells);
  */
 void machine_leave(const GraphRun *run, int index, int depth, const char *to);
 
+void machine_read_entry_values(const GraphRun *run, const State *state);
+
 /* Runs on_enter of the active states from `depth` in. */
 void machine_enter(const GraphRun *run, int index, int depth);
 
@@ -62,3 +64,6 @@ void graph_stay(const GraphRun *run);
 
 /* The time and phase of an active state of layer `index`, or for NO_STATE the innermost. */
 StateInfo graph_describe(const Graph *graph, const GraphState *state, int index, int active);
+
+/* Of its innermost active state and those around it. NULL if it has not started. */
+const Names *machine_tags(const Layer *layer, const GraphState *state);

@@ -93,6 +93,14 @@ static double step_after(const SyncGroup *group, const Clock *clock, SyncSource 
     return clock_chase(clock, target, pace, catch_up);
 }
 
+/* Takes the leader's rate too, so that both are the same time from their ends. */
+static double step_with(const SyncGroup *group, Clock *clock, SyncSource leader)
+{
+    double step = sync_match_phase(leader.group, clock_phase(leader.clock), group) - clock->phase;
+    clock->rate = leader.clock->rate;
+    return group->loop ? step - floor(step - leader.clock->step + 0.5) : step;
+}
+
 __attribute__((noinline)) static void move_clocks(const GraphRun *run, const Layer *layer,
                                                   StateInstance *source, const SyncSource *leader,
                                                   double catch_up)
@@ -110,11 +118,17 @@ __attribute__((noinline)) static void move_clocks(const GraphRun *run, const Lay
             continue;
         }
         double step = clock->rate * run->state->time_scale / run->graph->tick_rate;
-        if (i == chaser && group->loop && leader->group->loop && leader->clock->length > 0)
+        bool is_led = i == chaser && leader->clock->length > 0;
+        if (is_led && source->paired) {
+            step = step_with(group, clock, *leader);
+            source->played += step * clock->length * run->graph->tick_rate -
+                              source->speed * run->state->time_scale;
+        } else if (is_led && group->loop && leader->group->loop) {
             step = step_after(group, clock, *leader, catch_up);
-        else if (group->knot_count && step != 0)
+        } else if (group->knot_count && step != 0) {
             step = sync_warp_step(tree, group, source_weights(layer, source), run->state->cells,
                                   clock->phase, step);
+        }
         clock_move(clock, group->loop, step);
     }
 }

@@ -10,7 +10,9 @@
 #include "history/history.h"
 #include "history/history_time.h"
 #include "hits/broad_phase.h"
+#include "rig/affine.h"
 #include "world/actor_table.h"
+#include "world/attach.h"
 #include "world/jumps.h"
 #include "world/swings.h"
 
@@ -47,7 +49,8 @@ typedef struct {
     Actor *actor;
     int weapon;
     Convex blade[LANES];
-    Convex bound; /* a sphere, around all of those */
+    Convex bound;       /* a sphere, around all of those */
+    double spared_team; /* 0 for none */
     Arena *scratch;
 } WeaponSweep;
 
@@ -98,33 +101,42 @@ static size_t pose_size_of_groups(const Skeleton *skeleton, const bool *groups)
     return sizeof(Row) * GROUP_ROWS * (size_t)count;
 }
 
+static void pose_instants(const TickMotion *motion, const bool *groups, Simd simd,
+                          Row *poses[LANES], Arena *scratch)
+{
+    const Skeleton *skeleton = record_character(motion->frames[1], motion->records[1])->skeleton;
+    const PoseKernels *kernels = SIMD_PICK(simd, pose_kernels);
+    const Row *ends[] = {
+        pose_at_start(motion, groups, scratch),
+        record_pose(motion->frames[1], motion->records[1], PHYSICS_COSMETIC, groups, scratch)};
+    size_t used = pose_size_of_groups(skeleton, groups);
+    for (int lane = 0; lane < LANES; lane++) {
+        poses[lane] = memcpy(arena_take(scratch, pose_size(skeleton)), ends[0], used);
+        kernels->override(skeleton, groups, poses[lane], ends[1], NULL, (float)lane / PIECES);
+    }
+}
+
 static void follow(const TickMotion *motion, const bool *groups, Simd simd, PosedInstants *path,
                    Arena *scratch)
 {
     const Character *character = record_character(motion->frames[1], motion->records[1]);
     const Skeleton *skeleton = character->skeleton;
-    const PoseKernels *kernels = SIMD_PICK(simd, pose_kernels);
-    const Row *ends[] = {
-        pose_at_start(motion, groups, scratch),
-        record_pose(motion->frames[1], motion->records[1], PHYSICS_COSMETIC, groups, scratch)};
-    const Row *poses[LANES];
+    Row *poses[LANES];
+    pose_instants(motion, groups, simd, poses, scratch);
     const double *cells[2];
     for (int i = 0; i < 2; i++)
         cells[i] = record_cells(motion->frames[i], motion->records[i], scratch);
-    size_t used = pose_size_of_groups(skeleton, groups);
     PoseBatch batch = batch_new(scratch, skeleton);
     for (int lane = 0; lane < LANES; lane++) {
         float amount = (float)lane / PIECES;
-        Row *pose = memcpy(arena_take(scratch, pose_size(skeleton)), ends[0], used);
-        kernels->override(skeleton, groups, pose, ends[1], NULL, amount);
-        poses[lane] = pose;
         path->bases[lane] =
             basis_of(placement_between(motion->start, motion->records[1]->placement, amount));
         path->hitboxes[lane] = (PosedHitboxes){
             &character->hitboxes, batch.model, lane,
             cells_between(cells[0], cells[1], character->graph.cell_count, amount, scratch)};
     }
-    kernels->to_model(skeleton, groups, poses, character->scale, batch);
+    SIMD_PICK(simd, pose_kernels)
+        ->to_model(skeleton, groups, (const Row **)poses, character->scale, batch);
 }
 
 static void trace(const PosedInstants *path, const Collider *shape, Convex shapes[LANES])
@@ -225,6 +237,15 @@ static uint32_t attachment_root(const World *world, uint32_t id)
     return id;
 }
 
+/* One with none has that of the actor that it is attached to. */
+static double team_of(const Actor *actor)
+{
+    double team = 0;
+    for (; actor && team == 0; actor = actor_parent(actor))
+        team = value_get(&actor->character->hitboxes.team, actor->run.state->cells);
+    return team;
+}
+
 static bool can_hit(const WeaponSweep *sweep, uint32_t id)
 {
     const Actor *actor = sweep->actor;
@@ -233,6 +254,9 @@ static bool can_hit(const WeaponSweep *sweep, uint32_t id)
         if (swing->targets[i] == id)
             return false;
     }
+    if (sweep->spared_team != 0 &&
+        team_of(world_actor_with_id(actor->world, id)) == sweep->spared_team)
+        return false;
     return attachment_root(actor->world, id) != attachment_root(actor->world, actor->id);
 }
 
@@ -298,6 +322,9 @@ static void report(const WeaponSweep *sweep, const WeaponHit *hit)
     data->size = 0;
     datum_add(data, (DatumItem){.kind = DATUM_MAP});
     add_text(data, "hitbox", hitboxes->names.items[hit->hitbox]);
+    const Actor *holder = actor_parent(sweep->actor);
+    if (holder && sweep->actor->character->hitboxes.weapons[sweep->weapon].holder_events.count)
+        add_text(data, "holder", holder->name);
     add_vector(data, "normal", hit->contact.normal);
     add_vector(data, "position", hit->contact.position);
     datum_add_text(data, "tags");
@@ -313,15 +340,55 @@ static void report(const WeaponSweep *sweep, const WeaponHit *hit)
     world_raise(world, sweep->actor, EVENT_PLAIN, "weapon.hit", buffer_bytes(data));
 }
 
+static TickMotion actor_motion(const Actor *actor, Arena *scratch)
+{
+    const HistoryFrame *frame = history_frame_at(&actor->world->history, 0);
+    return motion_of(actor->world, history_frame_find(frame, actor->id), scratch);
+}
+
+/* Where the actor is at each instant. One that is attached goes along its socket's arc. */
+static void place_instants(const Actor *actor, const TickMotion *motion, Placement places[LANES],
+                           Arena *scratch)
+{
+    const Actor *parent = actor_parent(actor);
+    if (!parent || !parent->started || motion->frames[0] == motion->frames[1]) {
+        for (int lane = 0; lane < LANES; lane++)
+            places[lane] = placement_between(motion->start, motion->records[1]->placement,
+                                             (float)lane / PIECES);
+        return;
+    }
+    const Attachment *attachment = &actor->rig->attachment;
+    const Skeleton *skeleton = parent->character->skeleton;
+    TickMotion carrying = actor_motion(parent, scratch);
+    place_instants(parent, &carrying, places, scratch);
+    bool *groups = ARENA_NEW(scratch, bool, skeleton->group_count + 1);
+    if (attachment->joint >= 0)
+        skeleton_want_joint(skeleton, groups, attachment->joint);
+    Row *poses[LANES];
+    pose_instants(&carrying, groups, actor->world->simd, poses, scratch);
+    for (int lane = 0; lane < LANES; lane++) {
+        PoseContext posing = {skeleton, parent->character->scale, .pose = poses[lane],
+                              .scratch = scratch};
+        Placement socket = {joint_affine(&posing, attachment->joint).origin,
+                            quat_normalize(model_space_rotation(&posing, attachment->joint))};
+        places[lane] =
+            placement_compose(places[lane], placement_compose(socket, attachment->offset));
+    }
+}
+
 static void trace_blade(WeaponSweep *sweep)
 {
     const Actor *actor = sweep->actor;
-    const History *history = &actor->world->history;
     const Hitboxes *own = &actor->character->hitboxes;
-    TickMotion motion = motion_of(
-        actor->world, history_frame_find(history_frame_at(history, 0), actor->id), sweep->scratch);
+    TickMotion motion = actor_motion(actor, sweep->scratch);
     PosedInstants path;
     follow(&motion, own->weapon_groups, actor->world->simd, &path, sweep->scratch);
+    if (actor->rig->attachment.parent) {
+        Placement places[LANES];
+        place_instants(actor, &motion, places, sweep->scratch);
+        for (int lane = 0; lane < LANES; lane++)
+            path.bases[lane] = basis_of(places[lane]);
+    }
     trace(&path, &own->weapons[sweep->weapon].shape, sweep->blade);
     Convex *bound = &sweep->bound;
     bound->centre = sweep->blade[LANES / 2].centre;
@@ -336,6 +403,8 @@ static void sweep_weapon(Actor *actor, int index, const BroadPhase *broad, Arena
     Swing *swing = actor_swing(actor, weapon);
     ArenaMark mark = arena_mark(scratch);
     WeaponSweep sweep = {actor, index, .scratch = scratch};
+    if (value_get(&weapon->friendly_fire, actor->run.state->cells) == 0)
+        sweep.spared_team = team_of(actor);
     trace_blade(&sweep);
     WeaponHit *hits;
     int count = find_hits(&sweep, broad, &hits);
@@ -376,8 +445,11 @@ static void sweep_actor(Actor *actor, BroadPhase *broad, Arena *scratch)
     for (int index = 0; index < hitboxes->weapon_names.count; index++) {
         const Weapon *weapon = &hitboxes->weapons[index];
         Swing *swing = actor_swing(actor, weapon);
-        bool is_open = activations_hold(weapon->during, actor->run.graph, actor->run.state);
-        if ((is_open || swing->ended) && swing->target_count < weapon->max_targets) {
+        bool is_open = activations_hold(weapon->during, actor->run.graph, actor->run.state) ||
+                       (weapon->holder_events.count && holder_is_swinging(actor, weapon));
+        if ((is_open || swing->ended) &&
+            value_get(&weapon->enabled, actor->run.state->cells) != 0 &&
+            swing->target_count < weapon->max_targets) {
             if (!broad->frame)
                 *broad = bound_tick(history_frame_at(&actor->world->history, 0),
                                     history_frame_at(&actor->world->history, 1), scratch);

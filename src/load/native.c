@@ -50,7 +50,7 @@ static int keep_function(lua_State *lua)
 
 static int pack(lua_State *lua)
 {
-    Bytes datum = values_pack(lua, 1, true);
+    Bytes datum = values_pack(lua, 1, !lua_toboolean(lua, 2));
     lua_pushlstring(lua, (const char *)datum.data, datum.size);
     return 1;
 }

@@ -62,7 +62,8 @@ static void item_edge(const TableReader *reader, void *item)
 {
     static const char *const kinds[] = {"instant", "low", "high", NULL};
     *(EventEdge *)item = (EventEdge){read_choice(reader, "kind", kinds), read_int(reader, "slot"),
-                                     read_number(reader, "at"), read_number(reader, "other_end")};
+                                     read_number(reader, "at"), read_number(reader, "other_end"),
+                                     read_bytes(reader, "data")};
 }
 
 static void item_warp(const TableReader *reader, void *item)
@@ -192,18 +193,27 @@ static Transitions read_transitions(const TableReader *reader)
     return transitions;
 }
 
+static void item_entry_value(const TableReader *reader, void *item)
+{
+    *(EntryValue *)item = (EntryValue){read_value(reader, "source"), read_int(reader, "cell")};
+}
+
 static void item_state(const TableReader *reader, void *item)
 {
-    *(State *)item = (State){.parent = read_int(reader, "parent"),
-                             .first_child = read_int(reader, "first_child"),
-                             .depth = read_int(reader, "depth"),
-                             .resume = read_flag(reader, "resume"),
-                             .speed = read_value(reader, "speed"),
-                             .on_enter = read_int(reader, "on_enter"),
-                             .on_stay = read_int(reader, "on_stay"),
-                             .on_leave = read_int(reader, "on_leave"),
-                             .transitions = read_transitions(reader),
-                             .tree = read_tree(reader)};
+    State *state = item;
+    *state = (State){.parent = read_int(reader, "parent"),
+                     .first_child = read_int(reader, "first_child"),
+                     .depth = read_int(reader, "depth"),
+                     .resume = read_flag(reader, "resume"),
+                     .speed = read_value(reader, "speed"),
+                     .on_enter = read_int(reader, "on_enter"),
+                     .on_stay = read_int(reader, "on_stay"),
+                     .on_leave = read_int(reader, "on_leave"),
+                     .transitions = read_transitions(reader),
+                     .tree = read_tree(reader),
+                     .tags = read_texts(reader, "tags")};
+    state->entry_values =
+        READ_LIST(reader, "entry_values", EntryValue, item_entry_value, &state->entry_value_count);
 }
 
 static void item_layer(const TableReader *reader, void *item)

@@ -3,7 +3,7 @@
 #include "history/bounds.h"
 #include "load/table_reader.h"
 
-static Names read_texts(const TableReader *reader, const char *key)
+Names read_texts(const TableReader *reader, const char *key)
 {
     int count;
     const char **texts = READ_LIST(reader, key, const char *, item_text, &count);
@@ -40,6 +40,9 @@ static void item_weapon(const TableReader *reader, void *item)
     *weapon = (Weapon){.against = read_texts(reader, "against"),
                        .events = read_texts(reader, "events"),
                        .during = read_activations(reader, "during"),
+                       .holder_events = read_texts(reader, "holder_events"),
+                       .enabled = read_value(reader, "enabled"),
+                       .friendly_fire = read_value(reader, "friendly_fire"),
                        .max_targets = read_int(reader, "max_targets")};
     item_shape(reader, &weapon->shape);
 }
@@ -55,7 +58,8 @@ void read_hitboxes(const TableReader *reader, Character *character)
         (Hitboxes){.items = READ_LIST(reader, "hitboxes", Hitbox, item_hitbox, NULL),
                    .weapons = READ_LIST(reader, "weapons", Weapon, item_weapon, NULL),
                    .names = read_names(reader, "hitboxes", "name"),
-                   .weapon_names = read_names(reader, "weapons", "name")};
+                   .weapon_names = read_names(reader, "weapons", "name"),
+                   .team = read_value(reader, "team")};
     hitboxes_prepare(reader->arena, &character->hitboxes, character->skeleton, character->scale);
     int clip_count;
     const bool *additive = READ_LIST(reader, "variants", bool, item_is_additive, &clip_count);

@@ -9,6 +9,8 @@ TableReader table_reader(lua_State *lua);
 
 ItemReader item_condition;
 
+Names read_texts(const TableReader *reader, const char *key);
+
 /* Reads the compiler's result into the script's definition. */
 void define_world(Script *script);
 

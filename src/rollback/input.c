@@ -67,6 +67,13 @@ static bool attach(const Input *input, Actor *actor, Error *err)
     return request.parent && actor_attach(actor, &request, err);
 }
 
+static bool pair(const PairRequest *request, Actor *actor, Error *err)
+{
+    assert(actor);
+    Actor *partner = world_find_actor(actor->world, request->partner, err);
+    return partner && actor_pair(actor, partner, request, err);
+}
+
 static bool command_sequence(Actor *actor, const char *name,
                              void (*command)(Actor *actor, const Sequence *sequence), Error *err)
 {
@@ -148,6 +155,8 @@ static bool apply(const Input *input, World *world, Actor *actor, Error *err)
         return command_sequence(actor, input->actor_start.sequence, actor_start_sequence, err);
     case INPUT_ACTOR_STOP:
         return command_sequence(actor, input->actor_stop.sequence, actor_stop_sequence, err);
+    case INPUT_ACTOR_PAIR:
+        return pair(&input->actor_pair, actor, err);
     case INPUT_WORLD_SET:
         return world_change_weather(world, &input->world_set, err);
     case INPUT_BULK:
@@ -258,6 +267,8 @@ bool input_check_early(const Input *input, World *world, const Character *charac
         return character_find_sequence(character, input->actor_start.sequence, err) != NULL;
     case INPUT_ACTOR_STOP:
         return character_find_sequence(character, input->actor_stop.sequence, err) != NULL;
+    case INPUT_ACTOR_PAIR:
+        return pair_check(character, &input->actor_pair, err);
     case INPUT_ACTOR_ATTACH:
         return placement_check(NULL, input->actor_attach.rotation, err);
     case INPUT_ACTOR_IMPULSE:

@@ -5,6 +5,7 @@
 #include "rollback/bulk_input.h"
 #include "world/actor.h"
 #include "world/bodies.h"
+#include "world/pairs.h"
 
 typedef enum {
     /* One for each method that takes `tick`, named after it. */
@@ -20,6 +21,7 @@ typedef enum {
     INPUT_ACTOR_RESET_PHYSICS,
     INPUT_ACTOR_START,
     INPUT_ACTOR_STOP,
+    INPUT_ACTOR_PAIR,
     INPUT_ACTOR_IMPORT,
     INPUT_WORLD_SET,
     INPUT_BULK,
@@ -77,6 +79,7 @@ typedef struct {
         struct {
             const char *sequence;
         } actor_start, actor_stop;
+        PairRequest actor_pair;
         struct {
             Bytes state;
         } actor_import;

@@ -24,6 +24,8 @@ static void write_layers(Buffer *out, const Actor *actor)
         json_double(out, "time", info.time);
         json_double(out, "phase", info.phase);
         json_float(out, "weight", live->weight);
+        const Names *tags = machine_tags(&graph->layers[i], actor->run.state);
+        json_texts_if_any(out, "tags", tags->items, tags->count);
         if (leader)
             json_text(out, "leader", leader->name);
         json_close_object(out);
@@ -87,6 +89,10 @@ HANDLER(actor_get)
     write_layers(out, actor);
     if (actor->character->sequences.names.count)
         write_sequences(out, actor);
+    /* Not actor_partner, since a read must note no interaction. */
+    const Actor *partner = world_actor_with_id(actor->world, actor->pairing->partner);
+    if (partner)
+        json_text(out, "partner", partner->name);
     json_rig(out, actor);
     return true;
 }

@@ -11,6 +11,7 @@ void links_clear(Actor *copy)
 {
     const Character *character = copy->character;
     copy->rig->attachment = (Attachment){0};
+    copy->pairing->partner = 0;
     for (int i = 0; i < character->graph.layer_names.count; i++) {
         LayerState *layer = layer_state(copy->run.state, &character->graph.layers[i]);
         layer->leader = 0;
@@ -87,6 +88,9 @@ bool links_put(Buffer *out, const Actor *actor, const Names *among)
     LinkWriter writer = {out, actor->world, among, false};
     put_parent(&writer, actor);
     put_leaders(&writer, actor);
+    size_t opened;
+    if (open_link(&writer, "paired", actor->pairing->partner, &opened))
+        node_close(out, opened);
     bool is_led = writer.has_left_out;
     put_targets(&writer, actor);
     return is_led;
@@ -95,13 +99,14 @@ bool links_put(Buffer *out, const Actor *actor, const Names *among)
 static void require_texts(Fields node, const char *key, const char *first, const char *second)
 {
     for (Fields link; node_next(&node, key, &link, NULL);)
-        node_require(link, get_text(link, "name") && get_text(link, first) && get_text(link, second),
-                     key);
+        node_require(
+            link, get_text(link, "name") && get_text(link, first) && get_text(link, second), key);
 }
 
 void links_check(Fields node)
 {
     require_texts(node, "attached", "name", "name");
+    require_texts(node, "paired", "name", "name");
     require_texts(node, "follows", "layer", "leader_layer");
     require_texts(node, "hit", "weapon", "weapon");
     Fields attached = get_node(node, "attached");
@@ -165,5 +170,7 @@ void links_get(Fields node, Actor *actor)
 {
     get_parent(node, actor);
     get_leaders(node, actor);
+    const Actor *partner = find_other(get_node(node, "paired"), actor);
+    actor->pairing->partner = partner && actor->pairing->role ? partner->id : 0;
     get_targets(node, actor);
 }

@@ -48,6 +48,9 @@ bool get_swings(Fields node, Actor *actor);
 void put_sequences(Buffer *out, const Actor *actor);
 bool get_sequences(Fields node, Actor *actor);
 
+void put_pairing(Buffer *out, const Actor *actor);
+bool get_pairing(Fields node, Actor *actor);
+
 void attachment_put(Buffer *out, const Actor *actor);
 void attachment_get(Fields node, Actor *actor);
 

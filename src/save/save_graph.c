@@ -67,6 +67,7 @@ static const SavedMember TRANSITION_SPEC[] = {
     MEMBER("freeze", TransitionSpec, freeze, AS_BOOL, 1, 0),
     MEMBER("sync", TransitionSpec, sync, AS_BOOL, 1, 0),
     MEMBER("seek", TransitionSpec, seek, AS_BOOL, 1, 0),
+    MEMBER("paired", TransitionSpec, paired, AS_I64, 1, 1),
     MEMBER("offset", TransitionSpec, offset, AS_DOUBLE, 1, ANY_FINITE),
     {0},
 };
@@ -84,6 +85,7 @@ static const SavedMember SOURCE[] = {
     MEMBER("frozen", StateInstance, frozen, AS_BOOL, 1, 0),
     MEMBER("follows", StateInstance, follows, AS_BOOL, 1, 0),
     MEMBER("started", StateInstance, started, AS_BOOL, 1, 0),
+    MEMBER("paired", StateInstance, paired, AS_BOOL, 1, 0),
     MEMBER("weight", StateInstance, weight, AS_FLOAT, 1, 2),
     MEMBER("held", StateInstance, fade_start_weight, AS_FLOAT, 1, 2),
     MEMBER("played", StateInstance, played, AS_DOUBLE, 1, ANY_FINITE),

@@ -10,6 +10,7 @@
 #include "script/vector.h"
 #include "world/attach.h"
 #include "world/bodies.h"
+#include "world/pairs.h"
 #include "world/poses.h"
 #include "world/root_motion.h"
 #include "world/sequences.h"
@@ -124,6 +125,44 @@ static int follow(lua_State *lua)
     request.fade = option_number(lua, 3, "fade", &fade);
     Error err;
     return finish(lua, actor_follow(actor, &request, &err), &err);
+}
+
+static int pair(lua_State *lua)
+{
+    static const char *const keys[] = {"state",         "layer",  "partner_state",
+                                       "partner_layer", "offset", "turn",
+                                       "anchor",        "ease",   "fade"};
+    lua_settop(lua, 3);
+    Actor *actor = self(lua), *other = handle_check_actor(lua, 2, true);
+    script_require_writable(lua, "start a paired move");
+    options_check(lua, 3, keys, COUNT_OF(keys));
+    double offset[3], turn, ease, fade;
+    PairRequest request = {.state = option_text(lua, 3, "state")};
+    request.layer = option_text(lua, 3, "layer");
+    request.partner_state = option_text(lua, 3, "partner_state");
+    request.partner_layer = option_text(lua, 3, "partner_layer");
+    request.offset = option_vector(lua, 3, "offset", offset, 3);
+    request.turn = option_number(lua, 3, "turn", &turn);
+    request.anchor = option_text(lua, 3, "anchor");
+    request.ease = option_number(lua, 3, "ease", &ease);
+    request.fade = option_number(lua, 3, "fade", &fade);
+    if (!request.state || !request.partner_state)
+        script_fail(lua, "write actor:pair(other, { state = \"name\", partner_state = \"name\" })");
+    Error err;
+    return finish(lua, actor_pair(actor, other, &request, &err), &err);
+}
+
+static int partner(lua_State *lua)
+{
+    const Actor *actor = self(lua);
+    if (actor->pairing->partner)
+        script_interact(lua, actor->pairing->partner);
+    Actor *found = actor_partner(actor);
+    if (found)
+        handle_push_actor(lua, found);
+    else
+        lua_pushnil(lua);
+    return 1;
 }
 
 static int attach(lua_State *lua)
@@ -262,6 +301,29 @@ static int remaining_travel(lua_State *lua)
     return 1;
 }
 
+/* A tag that its character lacks is no error, since one script may ask it of any actor. */
+static int has_tag(lua_State *lua)
+{
+    const Actor *actor = self(lua);
+    const Graph *graph = actor->run.graph;
+    const char *tag = script_check_text(lua, 2, "a tag");
+    int first = 0, end = graph->layer_names.count;
+    if (!lua_isnoneornil(lua, 3)) {
+        Error err;
+        first = names_require(&graph->layer_names, "layer", script_check_text(lua, 3, "the layer"),
+                              &err);
+        finish(lua, first >= 0, &err);
+        end = first + 1;
+    }
+    bool has = false;
+    for (int i = first; i < end && !has; i++) {
+        const Names *tags = machine_tags(&graph->layers[i], actor->run.state);
+        has = tags && names_find(tags, tag) >= 0;
+    }
+    lua_pushboolean(lua, has);
+    return 1;
+}
+
 static int joint(lua_State *lua)
 {
     const Actor *actor = self(lua);
@@ -289,12 +351,29 @@ static int draw_random(lua_State *lua)
     return library_random(lua, &self(lua)->run.state->random, 2);
 }
 
-const luaL_Reg actor_api[] = {
-    {"emit", emit},       {"after", after},       {"cancel", cancel},
-    {"start", start},     {"stop", stop},         {"running", running},
-    {"go", go},           {"state", state},       {"remaining_travel", remaining_travel},
-    {"follow", follow},   {"attach", attach},     {"detach", detach},
-    {"parent", parent},   {"move", move},         {"teleport", teleport},
-    {"joint", joint},     {"curve", curve},       {"random", draw_random},
-    {"impulse", impulse}, {"hit_stop", hit_stop}, {"reset_physics", reset_physics},
-    {"launch", launch}, {NULL, NULL}};
+const luaL_Reg actor_api[] = {{"emit", emit},
+                              {"after", after},
+                              {"cancel", cancel},
+                              {"start", start},
+                              {"stop", stop},
+                              {"running", running},
+                              {"go", go},
+                              {"state", state},
+                              {"has_tag", has_tag},
+                              {"remaining_travel", remaining_travel},
+                              {"follow", follow},
+                              {"pair", pair},
+                              {"partner", partner},
+                              {"attach", attach},
+                              {"detach", detach},
+                              {"parent", parent},
+                              {"move", move},
+                              {"teleport", teleport},
+                              {"joint", joint},
+                              {"curve", curve},
+                              {"random", draw_random},
+                              {"impulse", impulse},
+                              {"hit_stop", hit_stop},
+                              {"reset_physics", reset_physics},
+                              {"launch", launch},
+                              {NULL, NULL}};

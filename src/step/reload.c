@@ -66,6 +66,11 @@ static void migrate_rig(Actor *actor, const Actor *was)
                        actor->rig->latched);
 }
 
+static void migrate_pairing(Actor *actor, const Actor *was)
+{
+    *actor->pairing = *was->pairing;
+}
+
 /* Those of the weapons that have kept their names. */
 static void migrate_swings(Actor *actor, const Actor *was)
 {

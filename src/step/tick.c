@@ -13,6 +13,7 @@
 #include "world/jumps.h"
 #include "world/latch.h"
 #include "world/movers.h"
+#include "world/pairs.h"
 #include "world/physics_step.h"
 #include "world/prefetch.h"
 #include "world/root_motion.h"
@@ -207,6 +208,7 @@ void world_tick_graphs(World *world)
     if (any_character(world, has_sequences))
         world_run_sequences(world);
     world_take_transitions(world);
+    world_step_pairs(world);
     world->step = STEP_STAY;
     run_on_stay(world);
     advance_graphs(world);

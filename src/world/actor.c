@@ -96,7 +96,7 @@ bool actor_change(Actor *actor, const ActorChange *change, Error *err)
     return true;
 }
 
-static bool check_seconds(const char *what, const double *seconds, Error *err)
+bool seconds_check(const char *what, const double *seconds, Error *err)
 {
     if (seconds && !(*seconds >= 0 && *seconds <= 1e9))
         return FAIL(err, "%s must be a number of seconds from 0 to 1e9", what);
@@ -108,7 +108,7 @@ bool actor_go(Actor *actor, const GoRequest *request, Error *err)
     static const char *const curves[] = {"linear", "inertial"};
     int layer, state;
     if (!graph_find_state(actor->run.graph, request->layer, request->state, &layer, &state, err) ||
-        !check_seconds("fade", request->fade, err) || !check_seconds("time", request->time, err))
+        !seconds_check("fade", request->fade, err) || !seconds_check("time", request->time, err))
         return false;
     bool inertial = request->curve && strcmp(request->curve, curves[1]) == 0;
     if (request->curve && !inertial && strcmp(request->curve, curves[0]) != 0)
@@ -157,7 +157,7 @@ bool actor_follow(Actor *actor, const FollowRequest *request, Error *err)
         return false;
     int layer = find_layer(actor, request->layer, err), leader_layer = 0,
         budget = MAX_DEPENDENCY_DEPTH;
-    if (layer < 0 || !check_seconds("fade", request->fade, err))
+    if (layer < 0 || !seconds_check("fade", request->fade, err))
         return false;
     if (request->leader) {
         leader_layer = find_layer(request->leader, request->leader_layer, err);
@@ -197,7 +197,7 @@ bool actor_emit(Actor *actor, const char *name, Bytes data, Error *err)
 bool actor_after(Actor *actor, double seconds, const char *name, Bytes data, Error *err)
 {
     World *world = actor->world;
-    if (!check_seconds("a delay", &seconds, err) || !check_event(world, name, data, err))
+    if (!seconds_check("a delay", &seconds, err) || !check_event(world, name, data, err))
         return false;
     double ticks = MAX(seconds - TIME_TOLERANCE, 0) * world->definition->tick_rate;
     actor_add_timer(actor, world->tick + (int64_t)ceil(ticks), name, data);

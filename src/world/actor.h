@@ -69,3 +69,6 @@ bool actor_after(Actor *actor, double seconds, const char *name, Bytes data, Err
 
 /* Checks that a user's name is short, not empty, and UTF-8. */
 bool name_check(const char *what, const char *name, Error *err);
+
+/* Checks a user's span of time, which may be NULL. */
+bool seconds_check(const char *what, const double *seconds, Error *err);

@@ -40,11 +40,11 @@ static void state_changed(void *owner, const StateInfo *info)
     world_raise(actor->world, actor, EVENT_STATE, "state.change", buffer_bytes(data));
 }
 
-static void fire(void *owner, const char *event)
+static void fire(void *owner, const char *event, Bytes data)
 {
     Actor *actor = owner;
     swings_on_event(actor, event);
-    world_raise(actor->world, actor, EVENT_PLAIN, event, (Bytes){0});
+    world_raise(actor->world, actor, EVENT_PLAIN, event, data);
 }
 
 static bool find_sync_source(void *owner, uint32_t leader_id, int layer, SyncSource *found)

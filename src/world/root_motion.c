@@ -6,6 +6,7 @@
 #include "graph/warp.h"
 #include "world/latch.h"
 #include "world/movers.h"
+#include "world/pairs.h"
 #include "world/poses.h"
 #include "world/prefetch.h"
 #include "world/sequences.h"
@@ -52,8 +53,8 @@ static void apply_travel(Actor *actor, RootDelta travel, unsigned flags)
     if (actor->character->root_motion != ROOT_MOTION_APPLY || actor_is_walking(actor))
         return;
     Placement *placement = &actor->placement;
-    Vec3 step =
-        quat_rotate(placement->rotation, VEC3((float)travel.x, (float)travel.y, (float)travel.z));
+    Vec3 step = quat_rotate(actor_travel_rotation(actor),
+                            VEC3((float)travel.x, (float)travel.y, (float)travel.z));
     if (actor->run.graph->climbs && graph_climbs(&actor->run))
         flags |= TRAVEL_CLIMBS;
     actor_travel(actor, (const double[]){step.x, step.y, step.z}, flags);

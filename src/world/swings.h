@@ -7,7 +7,10 @@ static inline Swing *actor_swing(const Actor *actor, const Weapon *weapon)
     return (Swing *)(actor->swings + weapon->offset);
 }
 
-/* For each event that the actor's graph fires. */
+/* Whether an actor that it is attached to, directly or not, has one of its events open. */
+bool holder_is_swinging(const Actor *actor, const Weapon *weapon);
+
+/* For each event that the actor's graph fires. It tells those attached to the actor too. */
 void swings_on_event(Actor *actor, const char *event);
 
 void swing_clear_targets(Swing *swing);

@@ -4,6 +4,7 @@
 
 #include <assert.h>
 
+#include "world/actor_table.h"
 #include "world/prefetch.h"
 #include "world/time_scale.h"
 
@@ -28,6 +29,16 @@ static int compare_ids(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+/* Two that are to start a paired move wait until both can. */
+static bool awaits_partner(const Actor *actor)
+{
+    uint32_t id = actor->pairing->has_begun ? 0 : actor->pairing->partner;
+    if (!id || !world_interact(actor->world, actor->id, id))
+        return false;
+    const Actor *partner = world_actor_with_id(actor->world, id);
+    return partner && (!partner->started || actor_time_scale(partner) == 0);
+}
+
 /* Leaves in `choosing` those that have a move to take. */
 static void choose_moves(World *world, Chooser **all, Arena *scratch)
 {
@@ -37,7 +48,7 @@ static void choose_moves(World *world, Chooser **all, Arena *scratch)
         Actor *actor = actors[i];
         if (i + 1 < world->choosing.count && actors[i + 1] == actor)
             continue;
-        if (actor_time_scale(actor) == 0) {
+        if (actor_time_scale(actor) == 0 || (world->has_pairs && awaits_partner(actor))) {
             actor->woken = false;
             continue;
         }

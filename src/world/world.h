@@ -52,6 +52,20 @@ typedef struct {
     LIST(HistoryFrame *) frames;
 } History;
 
+enum { PAIR_LEADS = 1, PAIR_FOLLOWS };
+
+/* An actor's part in a paired move: see world/pairs.h. No padding, and zero if it has none. */
+typedef struct {
+    uint32_t partner; /* an actor's id */
+    int16_t role;
+    bool stays, has_begun;
+    /* How far it has still to move and turn, in world space. Until both have entered their states,
+     * the follower's are its place within the leader's. */
+    float x, z, yaw;
+    float ease; /* this and the next are seconds */
+    double elapsed;
+} Pairing;
+
 /* The tables of state. All that a later tick depends on is in them, and they generate the hash
  * (step/world_hash.c), snapshots (step/snapshot.c), reloads (step/reload.c) and saves
  * (save/world_state.c). A snapshot copies every row. The other columns say:
@@ -102,6 +116,7 @@ typedef struct {
     X(graph,  run.state, character->graph.state_size,     BY_HAND, MIGRATED)                       \
     X(rig,    rig,       rig_state_size(character),       HASHED,  MIGRATED)                       \
     X(swings, swings,    character->hitboxes.swings_size, HASHED,  MIGRATED)                       \
+    X(pairing, pairing,  sizeof(Pairing),                 HASHED,  MIGRATED)                       \
     X(sequences, sequences, sizeof(StepState) * (size_t)character->sequences.step_count,           \
               HASHED, MIGRATED)                                                                    \
     X(mover,  mover,     character->mover ? sizeof(MoverState) : 0, HASHED, MIGRATED)              \
@@ -142,6 +157,7 @@ struct Actor {
     RigState *rig;
     char *swings;         /* see world/swings.h */
     StepState *sequences; /* see world/sequences.h */
+    Pairing *pairing;
     LatchProgress latch_progress;
     Row *physics[PHYSICS_SETS];
     Op *ops; /* the recipe of its pose, as the last tick left it */
@@ -208,6 +224,7 @@ struct World {
     LIST(Actor *) choosing;  /* while transitions are taken, those that may yet take one */
     Actor *in_transition;    /* whose callbacks are running then */
     bool ticking;            /* in the steps of a tick that run the script */
+    bool has_pairs;          /* an actor has ever been paired; until then ticks skip that work */
     bool scales_time; /* a time scale has ever been other than 1; until then ticks skip that work */
     bool skip_cosmetic;      /* the daemon is behind, so cosmetic work is left out of this tick */
     bool logs_part_commands; /* since a client has run cosmetic physics itself */

@@ -27,7 +27,7 @@ anim.character "figure" {
   anim.ik "point" { solver = "ccd", root = "arm", tip = "palm", target = "aim" },
   anim.layer "base" {
     to "still" { on = "wave" },
-    state "outer" {
+    state "outer" { tags = "busy",
       state "inner" {
         play = anim.blend1d { by = "speed", { 0, reach },
                               { 1, anim.blend { { 1, anim.clip(1) } } } },
@@ -48,6 +48,7 @@ anim.character "figure" {
   anim.collider "floor" { normal = { 0, 1, 0 } },
   anim.hitbox "core" { joint = "root", radius = 1, tags = "flesh", except_states = "still" },
   anim.hitbox "shell" { size = { 1, 1, 1 }, enabled = "armed" },
+  anim.mesh "face" { visible = "armed" },
   anim.sequence "greet" { anim.wait(9) },
   anim.chain "tail" { root = "root", tip = 0.1, colliders = { "ball" } },
   anim.cloth "flag" { grid = { columns = 2, rows = 2 } },
@@ -70,6 +71,7 @@ TOUR = [
     ("subscription.update", {"subscription": 2, "near": NEAR}),
     ("actor.follow", {**HERO, "leader": "twin"}),
     ("actor.attach", {**HERO, "to": "twin", "socket": "arm"}),
+    ("actor.pair", {**HERO, "partner": "twin", "state": "inner", "partner_state": "inner"}),
     ("actor.start", {**HERO, "sequence": "greet"}),
     ("world.step", {}),
     ("actor.get", HERO),

@@ -24,6 +24,9 @@ local deeds = {
   wake = function(actor, other) other:after(actor:random() / 3, "heard", actor.vars.sum) end,
   calm = function(actor, other) other:cancel("heard") end,
   cue = function(actor, other) other:start("errand") end,
+  seize = function(actor, other)
+    if actor ~= other then actor:pair(other, { state = "jump", partner_state = "jump" }) end
+  end,
   keep = function(actor) actor.vars.kept = { sum = actor.vars.sum } end,
   rank = function(actor, other)
     local first = next { [actor.vars.kept] = true, [other.vars.kept] = true }
@@ -117,7 +120,8 @@ anim.world {
 
 # A world whose every tick reads every actor has the same hashes, and is always run whole.
 WHOLE = SCRIPT.replace("tick_rate =", "on_tick = function(world) world:actors() end, tick_rate =")
-LOCAL_DEEDS = ["shove", "look", "tell", "wake", "calm", "cue", "keep", "rank", "read", "seek"]
+LOCAL_DEEDS = ["shove", "look", "tell", "wake", "calm", "cue", "seize", "keep",
+               "rank", "read", "seek"]
 WIDE_DEEDS = ["score", "blow", "draw", "count", "scan", "spawn", "lead", "grab", "drop"]
 
 

@@ -10,7 +10,8 @@ HEADER = re.sub(r"(?s)/\*.*?\*/", "", (ROOT / "src/world/world.h").read_text())
 NOT_STATE = {
     "World": {
         "given when it is made": "definition script workers simd",
-        "derived": "runtimes buckets bucket_count actors_version moves particles scales_time",
+        "derived": "runtimes buckets bucket_count actors_version moves particles scales_time "
+                   "has_pairs",
         "only for streams": "logs_part_commands",
         "unused between ticks": "starting waiting_followers choosing in_transition ticking "
                                 "skip_cosmetic gathering scratch_datum step caller interactions "

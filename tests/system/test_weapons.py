@@ -162,3 +162,57 @@ def test_each_of_a_crowd_that_swings_at_once_hits_its_own_post(fight):
             ("actor.go", {"actor": f"f{i}", "state": "cut", "fade": 0}))
     assert [(event["actor"], event["data"]["target"]) for event in hits(stage, 9)] == [
         ("hero", "at 0.3"), *((f"f{i}", f"p{i}") for i in range(1, 81))]
+
+
+ARMOURY = """
+anim.character "ally" { params = { side = 0 }, team = "side",
+  anim.hitbox "head" { offset = { 0, 1.5, 0 }, radius = 0.02 } }
+anim.character "sword" { params = { sharp = true, wild = false },
+  anim.weapon "edge" { to_offset = { 0.1, 0, 0 }, radius = 0.01, during = "hit",
+                       enabled = "sharp", friendly_fire = "wild" } }"""
+
+
+@pytest.fixture
+def armed(serve, tmp_path):
+    """The hero has no weapon but a sword, which is an actor at its hand. A target is on its arc."""
+    build_figure().save(tmp_path / "rig.glb")
+    body = fencer().replace(f'anim.weapon "sword" {{ {BLADE}, during = "hit" }},',
+                            'params = { side = 1 }, team = "side",')
+    stage = Stage(serve(script(body, top=ARMOURY)))
+    stage.call("actor.spawn", character="ally", name="target", position=[0, 0, -1.05])
+    stage.call("actor.spawn", character="sword", name="sword")
+    stage.call("actor.attach", actor="sword", to="hero", socket="hand")
+    stage.step()
+    return stage
+
+
+def swing(stage):
+    stage.go("cut", fade=0, restart=True)
+    return hits(stage, 20)
+
+
+def test_an_attached_sword_swings_along_its_holders_arc_on_its_holders_event(armed):
+    # The chord between two ticks would pass 10 cm short.
+    touch = 0.25 - math.asin(0.03 / 1.05) / math.tau
+    for start in 1, 21:
+        [event] = swing(armed)
+        assert (event["tick"], event["actor"], event["data"]["holder"]) == (start + 3, "sword",
+                                                                            "hero")
+        assert event["data"]["time"] == near(start / 60 + touch * 0.1, 1e-4)
+    armed.call("actor.detach", actor="sword")
+    armed.call("actor.set", actor="sword", position=[0, 1.5, -1.05])
+    assert swing(armed) == []
+
+
+@pytest.mark.parametrize("actor, params, hit", [
+    ("sword", {"sharp": False}, False), ("target", {"side": 1}, False),
+    ("target", {"side": 2}, True), ("hero", {"side": 0}, True)])
+def test_a_weapon_is_switched_off_and_spares_its_holders_team(armed, actor, params, hit):
+    armed.set(actor, **params)
+    assert bool(swing(armed)) == hit
+
+
+def test_friendly_fire_hits_the_team_too(armed):
+    armed.set("target", side=1)
+    armed.set("sword", wild=True)
+    assert len(swing(armed)) == 1

@@ -142,6 +142,8 @@ export type LayerState = {
   phase: number;
   /** The layer's */
   weight: number;
+  /** Of its active states */
+  tags?: string[];
   /** The actor that it follows */
   leader?: string;
 };
@@ -242,6 +244,7 @@ export type LayerDescription = {
 export type StateDescription = {
   path: string;
   parent?: string;
+  tags?: string[];
   play?: NodeDescription;
   transitions: TransitionDescription[];
 };
@@ -377,6 +380,7 @@ export type HitboxDescription = {
   except_states?: string[];
   except_during?: string[];
   against?: string[];
+  friendly_fire?: boolean | number | string;
   max_targets?: number;
 };
 
@@ -719,6 +723,29 @@ export interface Methods {
     actor: string;
     sequence: string;
   }, Nothing];
+  /** Starts a paired move: two actors enter their states, ease into their places and keep one clock */
+  "actor.pair": [{
+    /** The world's name */
+    world?: string;
+    /** Act as if sent while the world was at this tick: wait for it, or roll back to it. One before the rollback window gets WrongState. */
+    tick?: number;
+    /** The actor's name */
+    actor: string;
+    partner: string;
+    state: string;
+    partner_state: string;
+    layer?: string;
+    partner_layer?: string;
+    /** Where the partner stands, along the actor's axes; by default 1 m ahead */
+    offset?: Vector;
+    /** Degrees from the actor's facing to the partner's */
+    turn?: number;
+    /** The one that stays where it is; by default both move */
+    anchor?: "self" | "partner";
+    /** Seconds to get into place */
+    ease?: number;
+    fade?: number;
+  }, Nothing];
   /** Makes an actor ride on another's socket */
   "actor.attach": [{
     /** The world's name */
@@ -787,6 +814,8 @@ export interface Methods {
     layers: Record<string, LayerState>;
     /** Those that are running, each with its steps that are waiting */
     sequences?: Record<string, SequenceStep[]>;
+    /** The other actor in its paired move */
+    partner?: string;
     attached?: Attachment;
     ik?: Record<string, Goal>;
   }];
@@ -946,6 +975,13 @@ export interface Methods {
     expressions?: string[];
     visemes?: string[];
     sequences?: string[];
+    switched_meshes?: {
+      name: string;
+      /** Its index in the model */
+      node: number;
+      /** The node and all below it are hidden while this is over 0.5 */
+      curve: string;
+    }[];
     sculpts?: string[];
     params: ParamDescription[];
     layers: LayerDescription[];

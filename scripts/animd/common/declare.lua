@@ -21,7 +21,7 @@ declare.script = { open = true, characters = {}, parts = {} }
 --- The kinds of declaration that a character lists.
 declare.PARTS = {
   "layer", "socket", "chain", "cloth", "hair", "collider", "hitbox", "weapon", "morph",
-  "expression", "visemes", "sequence", "mover",
+  "expression", "visemes", "mesh", "sequence", "mover",
 }
 for i, kind in ipairs(native.stage_parts) do
   table.insert(declare.PARTS, 2 + i, kind)

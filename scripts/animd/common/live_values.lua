@@ -1,5 +1,6 @@
 -- The settings of parts that may change while running: numbers, switches, vectors and rotations.
 local check = require "animd.common.check"
+local declare = require "animd.common.declare"
 local functions = require "animd.common.functions"
 
 local live = {}
@@ -21,6 +22,13 @@ live.ACTOR, live.WORLD = -1, -2
 ---@return integer
 function live.frame(scope, place, joint)
   return joint and scope.rig:joint(place, joint) - 1 or live.ACTOR
+end
+
+--- The same scope, for functions that are called when they are needed, and not in every tick.
+---@param scope Scope
+---@return Scope
+function live.on_demand(scope)
+  return setmetatable({ live_values = {} }, { __index = scope })
 end
 
 ---@param scope Scope
@@ -137,6 +145,12 @@ function live.vector(scope, place, setting, written)
   if written == nil then
     local default = setting.default or 0
     parts = { default, default, default }
+  elseif declare.is(written, "once") then
+    local values = live.vector(live.on_demand(scope), place, setting, written.body[1])
+    for i, value in ipairs(values) do
+      values[i] = scope.params:once(written, value)
+    end
+    return values
   elseif type(written) == "function" then
     parts = components_of(place, key, written, 3)
   elseif type(written) == "string" then

@@ -64,7 +64,7 @@
 ---@field share fun(name: string, text: string) Lets clients have this Lua file.
 ---@field report_name fun(names: string[], what: string, name: string): string
 ---@field keep_function fun(fn: function): integer
----@field pack fun(vars: table): string A datum; raises an error for what vars cannot hold.
+---@field pack fun(value: any, may_be_list?: boolean): string A datum; fails as vars would.
 ---@field to_json fun(value: any): string
 ---@field wrap_ground fun(ground: function, finish: function, wants_normal: boolean): function
 ---@field is_vec3 fun(value: any): boolean

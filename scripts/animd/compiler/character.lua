@@ -4,6 +4,7 @@ local Rig = require "animd.compiler.rig"
 local add_mover = require "animd.compiler.mover"
 local add_physics = require "animd.physics.parts"
 local add_springs = require "animd.physics.springs"
+local add_visibility = require "animd.morphs.visibility"
 local add_rigging = require "animd.rigging.parts"
 local check = require "animd.common.check"
 local compile_layer = require "animd.compiler.layer"
@@ -13,6 +14,7 @@ local declare = require "animd.common.declare"
 local retarget_options = require "animd.compiler.retarget_options"
 local functions = require "animd.common.functions"
 local hits = require "animd.hits.parts"
+local live = require "animd.common.live_values"
 local morphs = require "animd.morphs.parts"
 local native = require "animd.common.native"
 local unit_warnings = require "animd.diagnostics.unit_warnings"
@@ -55,6 +57,7 @@ local KEYS = {
     return type(value) == "boolean" or check.table(value)
   end),
   constraints = check.boolean,
+  team = check.any,
   on_tick = check.callback,
   on_event = check.callback,
 }
@@ -113,6 +116,7 @@ local function add_parts(scope, character, parts, world_colliders)
   table.move(rigged, 1, #rigged, #others + 1, others)
   local description = { layers = layers, parts = others }
   morphs.add(scope, character, parts, description)
+  description.switched_meshes = add_visibility(scope, character, parts.mesh)
   character.sequences, description.sequences = {}, parts.sequence[1] and {}
   for i, name in ipairs(check.unique_names(parts.sequence)) do
     character.sequences[i] = compile_sequence(scope, character, parts.sequence[i])
@@ -172,6 +176,7 @@ return function(place, world_colliders)
     curves = scope.rig.curves,
     variants = scope.rig.variants,
     live_values = scope.live_values,
+    team = live.number(scope, place, { key = "team", default = 0 }, fields.team),
     layers = {},
   }
   add_parts(scope, character, parts, world_colliders)

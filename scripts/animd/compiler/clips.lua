@@ -2,6 +2,7 @@
 local check = require "animd.common.check"
 local compile_warps = require "animd.compiler.warps"
 local declare = require "animd.common.declare"
+local native = require "animd.common.native"
 local sources = require "animd.compiler.clip_sources"
 local with_expressions = require "animd.morphs.tracks"
 
@@ -18,6 +19,7 @@ local clips = {}
 ---@field name string
 ---@field at number A phase.
 ---@field to? number The end of a range.
+---@field data? string Packed.
 
 ---@class CompiledLeaf
 ---@field place Declaration
@@ -43,7 +45,8 @@ local clips = {}
 ---@field knots? number[]
 ---@field edges? table[]
 
-local MOMENT_KEYS = { at = check.any, from = check.any, to = check.any }
+local MOMENT_KEYS = { at = check.any, from = check.any, to = check.any, data = check.any }
+local MAX_DATA_BYTES = 4096
 local MOMENT_SHAPE = 'write { "name", at = T } or { "name", from = A, to = B } for each of its %s'
 
 ---@param place Declaration
@@ -75,6 +78,16 @@ local function compile_moment(leaf, list, written)
     if event.to == event.at or event.to < event.at and not leaf.loop then
       check.fail(place, name, "event '%s' must end after it starts", name)
     end
+  end
+  if fields.data ~= nil then
+    local packed, result = pcall(native.pack, fields.data, true)
+    if list == "markers" then
+      check.fail(place, "data", "marker '%s' takes no `data`; an event does", name)
+    elseif not packed or #result > MAX_DATA_BYTES then
+      local problem = packed and ("it can be at most %d bytes"):format(MAX_DATA_BYTES) or result
+      check.fail(place, "data", "the data of event '%s': %s", name, problem)
+    end
+    event.data = result
   end
   return event
 end

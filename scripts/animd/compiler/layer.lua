@@ -19,10 +19,13 @@ local MAX_DEPTH = 64
 ---@field written Declaration[] Its `to` entries.
 ---@field transitions? table[]
 ---@field description table
+---@field tags string[] Its own and its ancestors'.
+---@field entry_values { source: CompiledValue, cell: integer }[]
 ---@field is_played? boolean A sequence enters it.
 
 local CALLBACKS = { on_enter = "OnEnter", on_stay = "OnStay", on_leave = "OnLeave" }
-local STATE_KEYS = { play = check.any, speed = check.any, resume = check.boolean }
+local STATE_KEYS =
+  { play = check.any, speed = check.any, resume = check.boolean, tags = check.names }
 for name, other_spelling in pairs(CALLBACKS) do
   STATE_KEYS[name], STATE_KEYS[other_spelling] = check.callback, check.callback
 end
@@ -63,6 +66,19 @@ local function check_nesting(place, fields, children, depth)
   end
 end
 
+---@param above? CompiledState
+---@param own? string[]
+---@return string[]
+local function all_tags(above, own)
+  local tags, seen = {}, {}
+  for _, list in ipairs { above and above.tags or {}, own } do
+    for _, tag in ipairs(list) do
+      tags[#tags + 1], seen[tag] = not seen[tag] and tag or nil, true
+    end
+  end
+  return tags
+end
+
 ---@param scope Scope
 ---@param layer table
 ---@param declarations Declaration[]
@@ -77,9 +93,12 @@ local function add_states(scope, layer, declarations, above)
     state.parent, state.depth = above and above.index or -1, above and above.depth + 1 or 0
     check_nesting(place, fields, inside.state, state.depth)
     state.first_child = #inside.state > 0 and state.index + 1 or -1
+    state.tags, state.entry_values = all_tags(above, fields.tags), {}
+    scope.params.entry_values = state.entry_values
     state.resume, state.speed = fields.resume, scope.params:value(place, "speed", fields.speed, 1)
-    state.description = { path = state.path, parent = above and above.path }
+    state.description = { path = state.path, parent = above and above.path, tags = fields.tags }
     state.tree, state.description.play = compile_tree(scope, place, fields.play, layer.context)
+    scope.params.entry_values = nil
     add_callbacks(state, fields)
     table.insert(layer.states, state)
     layer.by_path[state.path] = state

@@ -25,6 +25,7 @@ local functions = require "animd.common.functions"
 ---@field list CompiledParam[]
 ---@field by_name table<string, CompiledParam>
 ---@field cells number[] What each cell starts as.
+---@field entry_values? table[] Those of the state that is being compiled.
 local Params = {}
 Params.__index = Params
 
@@ -133,6 +134,21 @@ function Params:function_value(fn, fallback)
   return { cell = #self.cells - 1, fn = functions.keep(fn) }
 end
 
+--- A value that holds what `source` was when the state at hand was entered.
+---@param place Declaration
+---@param source CompiledValue
+---@return CompiledValue
+function Params:once(place, source)
+  if not self.entry_values then
+    check.fail(place, nil, "anim.once is for a state's `speed`, and for values in what it plays")
+  elseif source.constant then
+    return source
+  end
+  table.insert(self.cells, self.cells[source.cell + 1])
+  table.insert(self.entry_values, { source = source, cell = #self.cells - 1 })
+  return { cell = #self.cells - 1 }
+end
+
 --- Compiles a number that may be live: a constant, a param's name or a function.
 ---@param place Declaration
 ---@param key string
@@ -147,6 +163,8 @@ function Params:value(place, key, written, default)
     end
     value.beyond = written.body.limit
     return value
+  elseif declare.is(written, "once") then
+    return self:once(written, self:value(place, key, written.body[1], default))
   elseif type(written) == "string" then
     return { cell = select(2, self:find_number(place, written)) }
   elseif type(written) == "function" then

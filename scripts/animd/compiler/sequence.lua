@@ -163,8 +163,7 @@ end
 
 function compilers.walk(within, step, place)
   local fields = check.fields(place, WALK_KEYS)
-  -- Its functions are called only while it walks, and not in every tick.
-  local scope = setmetatable({ live_values = {} }, { __index = within.scope })
+  local scope = live.on_demand(within.scope)
   step.to = live.vector(scope, place, { key = "to" }, check.required(place, fields, "to"))
   step.face = fields.face and live.vector(scope, place, { key = "face" }, fields.face)
   step.speed = live.number(scope, place, { key = "speed", default = 1.4, least = 0 }, fields.speed)

@@ -182,9 +182,10 @@ local function place_events(tree, group, leaf)
       table.insert(tree.slots, slot)
     end
     local slot, first = group.slots[key], event.to and "low" or "instant"
-    table.insert(edges, { kind = first, slot = slot, at = event.at, other_end = event.to })
-    if event.to then
-      table.insert(edges, { kind = "high", slot = slot, at = event.to, other_end = event.at })
+    local at, to, data = event.at, event.to, event.data
+    table.insert(edges, { kind = first, slot = slot, at = at, other_end = to, data = data })
+    if to then
+      table.insert(edges, { kind = "high", slot = slot, at = to, other_end = at, data = data })
     end
   end
   table.sort(edges, function(a, b)

@@ -89,7 +89,7 @@ return function(path, is_model, lint, predicting)
   end
   targets.resolve(world.characters)
   if not predicting then -- a client may lack the characters that have them
-    hits.check_tags(world.characters)
+    hits.check_weapons(world.characters)
   end
   if lint and not is_model then
     require "animd.diagnostics.lint"(world.characters)

@@ -10,12 +10,12 @@ local tokenize = require "animd.diagnostics.tokens"
 ---@alias Complain fun(line: integer, message: string)
 
 --- The names that any character has. A state goes by its path, or the end of that.
----@alias Vocabulary table<"param"|"state"|"sequence", table<string, boolean>>
+---@alias Vocabulary table<string, table<string, boolean>>
 
 ---@param characters table[]
 ---@return Vocabulary
 local function known_names(characters)
-  local words = { param = {}, state = {}, sequence = {} }
+  local words = { param = {}, state = {}, sequence = {}, tag = {} }
   for _, character in ipairs(characters) do
     for _, param in ipairs(character.params) do
       words.param[param.name] = true
@@ -25,6 +25,9 @@ local function known_names(characters)
     end
     for _, layer in ipairs(character.layers) do
       for _, state in ipairs(layer.states) do
+        for _, tag in ipairs(state.tags) do
+          words.tag[tag] = true
+        end
         for start in ("/" .. state.path):gmatch("()/") do
           words.state[state.path:sub(start)] = true
         end
@@ -88,6 +91,7 @@ local function find_name_mistakes(tokens, words, report)
       param = code:match("^%. params %. (%S+)"),
       state = code:match("^: go %(? ?[\"']([^\"'\\]*)[\"'] [^.]"),
       sequence = code:match("^: start %(? ?[\"']([^\"'\\]*)[\"'] [^.]"),
+      tag = code:match("^: has_tag %(? ?[\"']([^\"'\\]*)[\"'] [^.]"),
     } do
       if not words[what][name] then
         report(token.line, native.report_name(check.keys_of(words[what]), what, name))

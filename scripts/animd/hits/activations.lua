@@ -9,7 +9,8 @@ local activations = {}
 ---@field state integer
 ---@field slot integer
 
---- Whether the state or one around it goes by `name`: its path after its layer, or the end of that.
+--- Whether the state or one around it goes by `name`: a tag, its path after its layer, or the
+--- end of that.
 ---@param layer table
 ---@param state? CompiledState
 ---@param name string
@@ -17,6 +18,11 @@ local activations = {}
 local function is_within(layer, state, name)
   if not state then
     return false
+  end
+  for _, tag in ipairs(state.tags) do
+    if tag == name then
+      return true
+    end
   end
   local whole = ("/%s/%s"):format(layer.name, state.path)
   return whole:sub(-#name - 1) == "/" .. name or is_within(layer, state.above, name)
@@ -48,7 +54,7 @@ end
 
 ---@param layers table[]
 ---@return table<string, Activation[]>
-local function ranged_events(layers)
+function activations.ranged_events(layers)
   local events = {}
   for index, layer in ipairs(layers) do
     for _, state in ipairs(layer.states) do
@@ -63,6 +69,18 @@ local function ranged_events(layers)
   return events
 end
 
+---@param place Declaration
+---@param events table<string, Activation[]>
+---@param name string
+function activations.require_event(place, events, name)
+  if not next(events) then
+    local advice = "no ranged event '%s'; give a clip events = { { \"%s\", from = A, to = B } }"
+    check.fail(place, name, advice, name, name)
+  elseif not events[name] then
+    check.unknown(place, "ranged event", name, check.keys_of(events))
+  end
+end
+
 --- Adds an activation for each place where one of the ranged events occurs.
 ---@param found Activation[]
 ---@param place Declaration
@@ -70,14 +88,9 @@ end
 ---@param names? string[]
 ---@return Activation[] found
 function activations.add_events(found, place, layers, names)
-  local events = names and ranged_events(layers) or {}
+  local events = names and activations.ranged_events(layers) or {}
   for _, name in ipairs(names or {}) do
-    if not next(events) then
-      local advice = "no ranged event '%s'; give a clip events = { { \"%s\", from = A, to = B } }"
-      check.fail(place, name, advice, name, name)
-    elseif not events[name] then
-      check.unknown(place, "ranged event", name, check.keys_of(events))
-    end
+    activations.require_event(place, events, name)
     table.move(events[name], 1, #events[name], #found + 1, found)
   end
   return found

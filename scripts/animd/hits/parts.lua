@@ -28,6 +28,8 @@ local HITBOX_KEYS = {
 local WEAPON_KEYS = {
   during = some_names,
   against = some_names,
+  enabled = check.any,
+  friendly_fire = check.any,
   max_targets = check.count(1, 1024),
 }
 
@@ -82,7 +84,14 @@ end
 ---@return table weapon, table description
 local function compile_weapon(scope, place, layers)
   local weapon, fields, description = compile_shape(scope, place, WEAPON_KEYS)
-  weapon.place, weapon.events = place, check.required(place, fields, "during")
+  weapon.place, weapon.events, weapon.holder_events = place, {}, {}
+  local own_events = activations.ranged_events(layers)
+  for _, name in ipairs(check.required(place, fields, "during")) do
+    table.insert(own_events[name] and weapon.events or weapon.holder_events, name)
+  end
+  weapon.enabled = live.flag(scope, place, { key = "enabled", default = 1 }, fields.enabled)
+  weapon.friendly_fire =
+    live.flag(scope, place, { key = "friendly_fire", default = 0 }, fields.friendly_fire)
   weapon.during = activations.add_events({}, place, layers, weapon.events)
   weapon.against, weapon.max_targets = fields.against, fields.max_targets or DEFAULT_MAX_TARGETS
   return weapon, description
@@ -143,11 +152,12 @@ function hits.check_joints(scope, character, parts)
   end
 end
 
---- Follows the compiling of all the characters, since a weapon is for the hitboxes of any.
+--- Follows the compiling of all the characters, since any may hold a weapon, or be its target.
 ---@param characters table[]
-function hits.check_tags(characters)
-  local known = {}
+function hits.check_weapons(characters)
+  local known, layers, events = {}, {}, nil
   for _, character in ipairs(characters) do
+    table.move(character.layers, 1, #character.layers, #layers + 1, layers)
     for _, hitbox in ipairs(character.hitboxes) do
       for _, tag in ipairs(hitbox.tags or {}) do
         known[tag] = true
@@ -156,6 +166,10 @@ function hits.check_tags(characters)
   end
   for _, character in ipairs(characters) do
     for _, weapon in ipairs(character.weapons) do
+      for _, name in ipairs(weapon.holder_events) do
+        events = events or activations.ranged_events(layers)
+        activations.require_event(weapon.place, events, name)
+      end
       for _, tag in ipairs(weapon.against or {}) do
         if not known[tag] then
           check.unknown(weapon.place, "hitbox with the tag", tag, check.keys_of(known))

@@ -89,8 +89,9 @@ static Arena *scratch(void *owner)
     return ((Fixture *)owner)->arena;
 }
 
-static void count_event(void *owner, const char *event)
+static void count_event(void *owner, const char *event, Bytes data)
 {
+    (void)data;
     (void)event;
     ((Fixture *)owner)->events++;
 }

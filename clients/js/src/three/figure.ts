@@ -28,6 +28,8 @@ interface Binding {
   rig: Rig;
   joints: (Object3D | undefined)[];
   morphs: (Morph | undefined)[];
+  /** What each curve hides. */
+  curves: Object3D[][];
 }
 
 function indexNodes(scene: Object3D): Map<number | undefined, Object3D> {
@@ -48,6 +50,8 @@ export class Figure extends Group {
   readonly facesBack: boolean;
   private readonly morphs = new Map<string, Morph>();
   private readonly cloths: Cloth[] = [];
+  /** By the name of the curve that hides them. */
+  private readonly switched = new Map<string, Object3D[]>();
   private readonly ownMaterials = new Map<string, Material>();
   private readonly hairColors = new Map<string, Color>();
   private binding?: Binding;
@@ -86,6 +90,9 @@ export class Figure extends Group {
       morph?.meshes.forEach(({ morphTargetInfluences: weights }) => {
         if (weights) weights[morph.target] = actor.morphs[index];
       });
+    });
+    this.binding.curves.forEach((objects, index) => {
+      for (const object of objects) object.visible = actor.curves[index] <= 0.5;
     });
     for (const cloth of this.cloths) cloth.update();
   }
@@ -136,7 +143,7 @@ export class Figure extends Group {
       const joint = node === null ? this.addPoint(parent) : nodes.get(node);
       if (joint) this.joints.set(name, joint);
     }
-    this.addCloths(nodes);
+    this.findSwitched(nodes, this.addCloths(nodes));
     for (const part of model.description.parts) {
       if (part.kind !== "hair") continue;
       this.hairColors.set(
@@ -158,7 +165,25 @@ export class Figure extends Group {
     return point;
   }
 
-  private addCloths(nodes: Map<number | undefined, Object3D>): void {
+  /** A cloth is drawn in place of its mesh, which stays hidden. */
+  private findSwitched(
+    nodes: Map<number | undefined, Object3D>,
+    cloths: Map<Object3D, Cloth>,
+  ): void {
+    for (const { node, curve } of this.description.switched_meshes ?? []) {
+      const object = nodes.get(node);
+      const objects = object?.visible ? [object] : [];
+      object?.traverse((below) => {
+        const cloth = cloths.get(below);
+        if (cloth) objects.push(cloth);
+      });
+      this.switched.set(curve, objects);
+    }
+  }
+
+  /** Gives those that stand in for a node. */
+  private addCloths(nodes: Map<number | undefined, Object3D>): Map<Object3D, Cloth> {
+    const byOriginal = new Map<Object3D, Cloth>();
     for (const part of this.description.parts) {
       if (part.kind !== "cloth" || !part.triangles) continue;
       const points = part.particles.flatMap(({ joint }) => this.joints.get(joint) ?? []);
@@ -167,7 +192,9 @@ export class Figure extends Group {
       const cloth = new Cloth(part, points, originals, this.description.scale);
       this.cloths.push(cloth);
       this.add(cloth);
+      if (original) byOriginal.set(original, cloth);
     }
+    return byOriginal;
   }
 
   private bind(rig: Rig): Binding {
@@ -175,6 +202,7 @@ export class Figure extends Group {
       rig,
       joints: rig.jointNames.map((name) => this.joints.get(name)),
       morphs: rig.morphNames.map((name) => this.morphs.get(name)),
+      curves: rig.curveNames.map((name) => this.switched.get(name) ?? []),
     };
   }
 }
