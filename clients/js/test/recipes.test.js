@@ -39,8 +39,10 @@ async function assertSame(client, frame, name = "a") {
   const { rig, morphs, curves } = findActor(frame, name);
   assert.equal(frame.tick, truth.tick);
   assert.ok(errorOf(frame, truth, name) <= 0.001);
-  const scalars = { ...truth.morphs, ...truth.curves };
-  const wanted = [...rig.morphNames, ...rig.curveNames].map((each) => scalars[each]);
+  const wanted = [
+    ...rig.morphNames.map((each) => truth.morphs[each]),
+    ...rig.curveNames.map((each) => truth.curves[each]),
+  ];
   assertNear([...morphs, ...curves], wanted, 0.01);
 }
 
