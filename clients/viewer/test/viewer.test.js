@@ -146,7 +146,7 @@ describe("the viewer", { skip: NO_BROWSER }, () => {
   const skip = !recipesModule && !process.env.ANIMD_TEST_STRICT && "needs make wasm";
   test("evaluates recipes, with cloth and hair of its own", { skip }, async (t) => {
     const hair = `anim.hair "h" { joint = "head", strands = { { { 0, 2, 0 }, { 0, 2, 0.3 } } },
-      stiffness = 0, cosmetic = true },`;
+      stiffness = 0, bending = 0, cosmetic = true },`;
     const world = DRAPED.replace(
       'pinned = "left" },',
       `pinned = "left", cosmetic = true }, ${hair}`,
