@@ -7,8 +7,8 @@
 #include "playback/cosmetic.h"
 #include "playback/known_character.h"
 
-/* Of cosmetic results, for each actor. Before that, its cloth is held. */
-enum { MAX_KEPT_TICKS = 1024 };
+/* Of records, and of cosmetic results. Before the second, cloth is held. */
+enum { MAX_KEPT_SECONDS = 60, MAX_KEPT_TICKS = 1024 };
 
 typedef struct {
     KnownCharacter *known; /* NULL until it is defined */
@@ -63,7 +63,7 @@ void playback_release(Playback *playback)
 
 void playback_keep(Playback *playback, double seconds)
 {
-    playback->seconds = MAX(seconds, playback->seconds);
+    playback->seconds = CLAMP(seconds, playback->seconds, MAX_KEPT_SECONDS);
     if (playback->timeline)
         recipe_timeline_keep(playback->timeline, playback->seconds);
 }
