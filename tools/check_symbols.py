@@ -26,7 +26,7 @@ PURE_IMPORTS = re.compile(r"""
 """, re.VERBOSE)
 LOADING_IMPORTS = re.compile(PURE_IMPORTS.pattern + r"""
     | memmem | strtof | is(alnum|alpha|cntrl|x?digit|graph|lower|punct|space|upper) | tolower
-    | __ctype_\w+
+    | __ctype_\w+ | _?setjmp | (__)?longjmp(_chk)?
     | cJSON_\w+ | meshopt_\w+ | EVP_(Digest\w+|MD_CTX_\w+|sha256)
     # Lua, without the parts that open files.
     | (__real_)?lua_\w+ | luaL_(?!loadfile|openlibs)\w+

@@ -94,7 +94,7 @@ CODE_FOLDERS = $(wildcard src scripts protocol clients tests tools examples pack
 files_named  = $(sort $(shell find $(CODE_FOLDERS) -name node_modules -prune -o -name '$(1)' -print))
 PURE_FOLDERS = base math mover pose rig retarget graph physics hair character world history hits step save \
                rollback
-LOAD_FOLDERS = io model gltf pack asset derive wire script load
+LOAD_FOLDERS = io model gltf pack asset derive wire compiled playback script load
 STRICT       = WERROR=1 CFLAGS=-O2
 
 format:

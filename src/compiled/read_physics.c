@@ -85,7 +85,6 @@ static bool is_within(int index, int first, int end)
 static void check_particles(const TableReader *reader, const Body *body)
 {
     int count = body->particle_count;
-    table_require(reader, body->particles != NULL, "particles");
     for (int i = 0; i < count; i++) {
         const Particle *particle = &body->particles[i];
         table_require(reader, is_within(particle->above, -1, i), "above");
@@ -123,6 +122,7 @@ static void item_body(const TableReader *reader, void *item)
     READ_ARRAY(reader, "at_root", item_value, body->at_root);
     READ_ARRAY(reader, "at_tip", item_value, body->at_tip);
     check_particles(reader, body);
+    table_require(reader, body->particles != NULL, "particles");
 }
 
 static void item_hair(const TableReader *reader, void *item)

@@ -22,9 +22,10 @@ static PoseContext rest_of(const TableReader *reader)
 }
 
 /* Only a latch needs it, and it may name an actor that a player must not know of. */
-IkTarget read_ik_target(const TableReader *outer, const char *key, int first_input)
+IkTarget read_ik_target(const TableReader *reader, const char *key, int first_input)
 {
-    TableReader unrecorded = table_unrecorded(outer), *reader = &unrecorded;
+    TableReader unrecorded = table_unrecorded(reader);
+    reader = &unrecorded;
     static const char *const owners[] = {"own", "parent", "named", "id", NULL};
     IkTarget aim = {.first_input = first_input};
     if (table_enter(reader, key)) {

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "compiled/character_bytes.h"
 #include "math/exact.h"
 #include "step/watch.h"
 #include "stream/clip_curves.h"
@@ -74,8 +75,11 @@ static Encoder *make_encoder(const EncoderPool *pool, PooledEncoder *pooled)
     EncoderRig *rigs = ARENA_NEW(&pooled->arena, EncoderRig, definition->character_names.count);
     for (int i = 0; i < definition->character_names.count; i++) {
         const Character *character = &definition->characters[i];
-        rigs[i] = (EncoderRig){character->name, pooled->subsets[i].skeleton, character->scale,
-                               character->root_motion != ROOT_MOTION_OFF, character};
+        const char *hash =
+            settings->encoding == ENCODING_RECIPE ? compiled_character_hash(character) : NULL;
+        rigs[i] = (EncoderRig){character->name,  pooled->subsets[i].skeleton,
+                               character->scale, character->root_motion != ROOT_MOTION_OFF,
+                               character,        hash};
     }
     return encoder_new(&(EncoderSettings){
         .encoding = settings->encoding,

@@ -13,6 +13,7 @@ typedef struct {
     float scale;
     bool has_root_motion;
     const Character *definition; /* recipes only */
+    const char *hash;            /* likewise: of its compiled character */
 } EncoderRig;
 
 /* The actor's local pose, which may live in `scratch`. Called on several threads at once. */

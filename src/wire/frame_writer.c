@@ -2,8 +2,6 @@
 
 #include <assert.h>
 
-#include "compiled/character_bytes.h"
-
 _Static_assert((int)MAX_JOINTS <= RIG_MAX_JOINTS && (int)MAX_SCALARS <= RIG_MAX_SCALARS,
                "every skeleton must fit a frame");
 
@@ -133,7 +131,7 @@ static void write_rig(Buffer *out, Encoder *encoder, int index)
                    sizeof(float) * (size_t)(layout->channel_count - ACTOR_CHANNELS));
     const RecipeLayout *recipe = encoder_recipe_layout(encoder, index);
     if (recipe) {
-        write_text(out, compiled_character_hash(recipe->character));
+        write_text(out, rig->hash);
         write_varint(out, (uint32_t)recipe->input_count);
     }
 }

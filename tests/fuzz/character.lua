@@ -40,6 +40,7 @@ character("physics", {
 })
 character("hair", {
   anim.collider "skull" { joint = "head", radius = 0.1 },
-  anim.hair "tuft" { strands = { { { 0, 2, 0 }, { 0, 2, 1 }, { 1, 2, 1 } }, { { 0, 2, 0 }, { 0, 3, 0 } } },
+  anim.hair "tuft" { strands = { { { 0, 2, 0 }, { 0, 2, 1 }, { 1, 2, 1 } },
+                                 { { 0, 2, 0 }, { 0, 3, 0 } } },
                      joint = "head", colliders = "skull", cosmetic = true },
 })

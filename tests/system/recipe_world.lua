@@ -23,7 +23,8 @@ anim.character "hero" {
              wave = 0.7, breath = 0.5, legs = 1.1, lean = 10, joy = 0.4, viseme = anim.int(1),
              handle = anim.vec3(0.3, 1.3, 0.4), gaze = anim.vec3(1, 1.6, 3), luck = 0.987654321 },
   base(),
-  anim.layer "arms" { mask = { "rightShoulder" }, weight = "wave", state "wave" { play = clip "wave" } },
+  anim.layer "arms" { mask = { "rightShoulder" }, weight = "wave",
+                      state "wave" { play = clip "wave" } },
   anim.layer "breath" { mode = "additive", weight = "breath", state "on" { play = clip "idle" } },
   anim.socket "palm" { joint = "leftHand", offset = { 0.07, -0.02, 0 } },
   anim.shape "legs" {
@@ -42,7 +43,9 @@ anim.character "hero" {
   anim.chain "ponytail" { root = "ponytail1", stiffness = 2, damping = 2 },
 }
 
-anim.character "plain" { model = "mannequin.glb", params = { speed = 0, jump = anim.trigger {} }, base() }
+anim.character "plain" {
+  model = "mannequin.glb", params = { speed = 0, jump = anim.trigger {} }, base(),
+}
 
 local function tassel()
   local strands = {}
@@ -61,7 +64,8 @@ anim.character "caped" {
   anim.chain "ponytail" { root = "ponytail1", stiffness = 2, damping = 4, cosmetic = true },
   anim.cloth "cape" { root = "cape*_1", stiffness = 0.5, damping = 4, gravity = "gravity",
                       colliders = { "back" }, cosmetic = true },
-  anim.hair "tassel" { strands = tassel, points = 6, joint = "head", stiffness = 2, cosmetic = true },
+  anim.hair "tassel" { strands = tassel, points = 6, joint = "head", stiffness = 2,
+                       cosmetic = true },
 }
 
 anim.world {}

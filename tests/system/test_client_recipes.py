@@ -57,9 +57,9 @@ def spawn(client, character, name="a", **params):
 
 def error(seen, truth):
     """Metres, for the worst point 3 cm from any joint."""
-    return max(np.linalg.norm(np.subtract(joint["position"], truth["joints"][name]["position"])) +
-               0.03 * np.linalg.norm(turn(joint["rotation"]) - turn(truth["joints"][name]["rotation"]))
-               for name, joint in seen["joints"].items())
+    pairs = [(joint, truth["joints"][name]) for name, joint in seen["joints"].items()]
+    return max(np.linalg.norm(np.subtract(a["position"], b["position"])) +
+               0.03 * np.linalg.norm(turn(a["rotation"]) - turn(b["rotation"])) for a, b in pairs)
 
 
 def assert_same(frame, client, name="a"):
@@ -160,7 +160,8 @@ def test_cosmetic_parts_do_as_they_would_in_the_daemon(daemon, play):
     for method, params in [
             ("actor.impulse", {**a9, "velocity": [3, 0, -2]}),
             ("actor.set", {**a9, "params": {"gravity": -1}}),
-            ("actor.set", {**a9, "position": [0.5, 0, 0], "rotation": [0, 1, 0, 0], "teleport": True}),
+            ("actor.set", {**a9, "position": [0.5, 0, 0], "rotation": [0, 1, 0, 0],
+                           "teleport": True}),
             ("actor.go", {**a9, "state": "bow", "time": 0.3, "fade": 0}),
             ("actor.set", {**a9, "time_scale": 0}),
             ("actor.set", {**a9, "time_scale": 0.5}),
@@ -181,13 +182,15 @@ def test_hair_stays_on_the_head_between_frames(daemon, play):
     client.call("actor.go", actor="a", state="jump", fade=0)
     player = play(daemon.address, rate=5)
     step(client, player, 36)
-    for tick in (17.5, 30):
-        frame = player.ask("at", tick)
+
+    def roots_from_head(frame):
         head = frame["actors"]["a"]["joints"]["head"]
-        lengths = np.linalg.norm(np.reshape(frame["hair"][0], (20, 2, 3))[:, 0] - head["position"], axis=1)
-        first = player.first["actors"]["a"]["joints"]["head"]["position"]
-        assert lengths == pytest.approx(
-            np.linalg.norm(np.subtract(player.first["hair"][0][:3], first)), abs=1e-4)
+        roots = np.reshape(frame["hair"][0], (20, 2, 3))[:, 0]
+        return (roots - head["position"]) @ turn(head["rotation"])
+
+    for tick in (17.5, 30):
+        assert roots_from_head(player.ask("at", tick)) == pytest.approx(
+            roots_from_head(player.first), abs=1e-4)
 
 
 def compiled(client, character):
@@ -235,10 +238,11 @@ def test_a_damaged_character_is_reported_and_its_actors_left_out(daemon, probe,
         with subprocess.Popen([probe, address, "{}"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                               text=True) as process, listener.accept()[0] as link:
             link.sendall(struct.pack("<BI", 0, len(frame)) + frame)
-            results = [{"subscription": 1}, *({"size": len(data), "data": base64.b64encode(half).decode()}
-                                              for half in (data[:1000], data[1000:]))]
-            for result, line in zip(results, link.makefile()):
-                link.sendall(json.dumps({"id": json.loads(line)["id"], "result": result}).encode() + b"\n")
+            pieces = [{"size": len(data), "data": base64.b64encode(piece).decode()}
+                      for piece in (data[:1000], data[1000:])]
+            for result, line in zip([{"subscription": 1}, *pieces], link.makefile()):
+                reply = {"id": json.loads(line)["id"], "result": result}
+                link.sendall(json.dumps(reply).encode() + b"\n")
             player = Player(process)
             assert player.first["actors"] == {}
-            assert "character 'plain': the compiled character's hash is" in player.ask("key")["failure"]
+            assert "'plain': the compiled character's hash is" in player.ask("key")["failure"]

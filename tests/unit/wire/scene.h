@@ -52,7 +52,7 @@ static inline Scene *scene_new(Arena *arena, Play play, int count)
     Scene *scene = ARENA_NEW(arena, Scene, 1);
     const Skeleton *skeleton = scene_skeleton(arena, &play, (uint64_t)play.joints);
     *scene = (Scene){play,
-                     {"player", skeleton, play.character_scale, true, NULL},
+                     {"player", skeleton, play.character_scale, true, NULL, NULL},
                      ARENA_NEW(arena, Row *, count + 1),
                      ARENA_NEW(arena, EncodedActor, count),
                      .count = count};
