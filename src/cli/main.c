@@ -46,7 +46,6 @@ static int run_command(const char *name, int argc, char **argv)
 int main(int argc, char **argv)
 {
     signals_ignore_failed_writes();
-    simd_prepare_thread();
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_USAGE;

@@ -141,7 +141,8 @@ WIDE_INLINE void hang_segment(const Strands *strands, int point, StrandNode *nod
             drag_v = inertia_times(&hanging->inertia, v);
     Wide load_u = wvec_dot(force, u) + wvec_dot(net, v),
          load_v = wvec_dot(force, v) - wvec_dot(net, u);
-    Wide give_u = turns / (wvec_dot(drag_u, u) + stiffness), both = wvec_dot(drag_u, v);
+    Wide give_u = turns / (wvec_dot(drag_u, u) + stiffness);
+    Wide both = wide_flush_tiny(wvec_dot(drag_u, v));
     Wide coupling = -both * give_u;
     Wide give_v = turns / (wvec_dot(drag_v, v) + stiffness + both * coupling);
     node->dofs[0] = release(hanging, u, drag_u, load_u, give_u);
@@ -212,9 +213,10 @@ WIDE_INLINE void store_nodes(const Strands *strands, const StrandNode *nodes)
                limit * wide_abs(wvec_dot(nodes[i].direction, nodes[i].direction) - 1.0f);
     for (int i = 1; i < strands->settings->points; i++) {
         Row *motion = strands->motion + (i - 1) * MOTION_ROWS;
+        WideVec direction = wvec_flush_tiny(nodes[i].direction);
         wvec_store(motion + MOTION_DIRECTION, strands->lane,
-                   wvec_if_less(size, limit, nodes[i].direction, styled_direction(strands, i)));
-        WideVec step = wvec_scale(nodes[i].step, wide(strands->settings->split));
+                   wvec_if_less(size, limit, direction, styled_direction(strands, i)));
+        WideVec step = wvec_flush_tiny(wvec_scale(nodes[i].step, wide(strands->settings->split)));
         wvec_store(motion + MOTION_STEP, strands->lane,
                    wvec_if_less(size, limit, step, wvec(0, 0, 0)));
     }

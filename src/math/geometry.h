@@ -35,6 +35,19 @@ typedef struct {
 #define QUAT_IDENTITY ((Quat){{0, 0, 0, 1}})
 #define TRANSFORM_IDENTITY ((Transform){VEC3(0, 0, 0), QUAT_IDENTITY, VEC3(1, 1, 1)})
 
+/* Some processors take a hundred times as long over denormal numbers, and WebAssembly has no mode
+ * that flushes them. So what is loaded or decays becomes 0 below 1e-9, whose fourth power is still
+ * a normal float. */
+static inline float flush_tiny(float x)
+{
+    return fabsf(x) < 0x1p-30f ? 0 : x;
+}
+
+static inline Vec3 vec3_flush_tiny(Vec3 v)
+{
+    return VEC3(flush_tiny(v.x), flush_tiny(v.y), flush_tiny(v.z));
+}
+
 /* These are inline, since passing a quaternion in halves would cost more than they do. */
 static inline Quat quat_mul(Quat a, Quat b)
 {

@@ -3,10 +3,6 @@
 #include <stdint.h>
 #include <string.h>
 
-#if defined(__x86_64__)
-#include <xmmintrin.h>
-#endif
-
 static Simd fastest_supported(void)
 {
 #if defined(__x86_64__)
@@ -48,17 +44,4 @@ bool simd_choose(const char *name, Simd *simd, Error *err)
                 is_supported(SIMD_SSE2) ? ", sse2" : "", is_supported(SIMD_AVX2) ? ", avx2" : "",
                 is_supported(SIMD_AVX512) ? ", avx512" : "",
                 is_supported(SIMD_NEON) ? ", neon" : "");
-}
-
-void simd_prepare_thread(void)
-{
-#if defined(__x86_64__)
-    enum { FLUSH_TO_ZERO = 0x8000, DENORMALS_ARE_ZERO = 0x0040 };
-    _mm_setcsr(_mm_getcsr() | FLUSH_TO_ZERO | DENORMALS_ARE_ZERO);
-#elif defined(__aarch64__)
-    const uint64_t flush_to_zero = 1u << 24;
-    uint64_t control;
-    __asm__ volatile("mrs %0, fpcr" : "=r"(control));
-    __asm__ volatile("msr fpcr, %0" : : "r"(control | flush_to_zero));
-#endif
 }

@@ -22,13 +22,11 @@ typedef enum { SIMD_SCALAR, SIMD_SSE2, SIMD_AVX2, SIMD_AVX512, SIMD_NEON, SIMD_S
 bool simd_choose(const char *name, Simd *simd, Error *err);
 const char *simd_name(Simd simd);
 
-/* Flushes denormals to zero on the calling thread. Every thread that simulates must call it. */
-void simd_prepare_thread(void);
-
 /* Declare, and choose among, the versions of what a *_wide.c file defines as WIDE_NAME(name).
  * Kernels that work on rows have no AVX-512 version, and use AVX2's. */
 #define SIMD_DECLARE(Type, name)                                                                   \
-    extern const Type name##_scalar, name##_sse2, name##_avx2, name##_avx512, name##_neon, name##_simd128
+    extern const Type name##_scalar, name##_sse2, name##_avx2, name##_avx512, name##_neon,         \
+        name##_simd128
 #if defined(__x86_64__)
 #define SIMD_PICK(simd, name)                                                                      \
     ((simd) >= SIMD_AVX2 ? &name##_avx2 : (simd) == SIMD_SSE2 ? &name##_sse2 : &name##_scalar)

@@ -26,6 +26,17 @@ WIDE_INLINE WideVec wvec(float x, float y, float z)
     return (WideVec){wide(x), wide(y), wide(z)};
 }
 
+/* As flush_tiny in math/geometry.h. */
+WIDE_INLINE Wide wide_flush_tiny(Wide x)
+{
+    return wide_if_less(wide_abs(x), wide(0x1p-30f), wide(0), x);
+}
+
+WIDE_INLINE WideVec wvec_flush_tiny(WideVec v)
+{
+    return (WideVec){wide_flush_tiny(v.x), wide_flush_tiny(v.y), wide_flush_tiny(v.z)};
+}
+
 WIDE_INLINE WideVec wvec_add(WideVec a, WideVec b)
 {
     return (WideVec){a.x + b.x, a.y + b.y, a.z + b.z};

@@ -84,7 +84,7 @@ bool opencl_open(OpenCl *cl, const char *wanted, const char *source, const char 
     if (cl->queue)
         cl->program = cl->CreateProgramWithSource(cl->context, 1, &source, NULL, &status);
     if (cl->program) {
-        if (cl->BuildProgram(cl->program, 1, &cl->device, "-w -cl-denorms-are-zero", NULL, NULL))
+        if (cl->BuildProgram(cl->program, 1, &cl->device, "-w", NULL, NULL))
             return report_build(cl, err);
         cl->kernel = cl->CreateKernel(cl->program, kernel, &status);
     }

@@ -6,7 +6,6 @@
 #include <uv.h>
 
 #include "base/memory.h"
-#include "math/simd.h"
 #include "os/thread_pool.h"
 
 enum { MAX_RANGES = 16 };
@@ -196,7 +195,6 @@ static void serve(void *argument)
 {
     Worker *self = argument;
     Threads *threads = self->threads;
-    simd_prepare_thread();
     uv_mutex_lock(&threads->lock);
     self->id = gettid();
     while (take_place(threads, self)) {

@@ -204,8 +204,8 @@ static void prepare_links(const Solver *solver)
 WIDE_INLINE void store_motion(const Solver *solver, int particle)
 {
     Wide *state = particle_state(solver, particle);
-    wvec_put(state + PARTICLE_POSITION, solver->particles[particle].at);
-    wvec_put(state + PARTICLE_PREVIOUS, solver->particles[particle].previous);
+    wvec_put(state + PARTICLE_POSITION, wvec_flush_tiny(solver->particles[particle].at));
+    wvec_put(state + PARTICLE_PREVIOUS, wvec_flush_tiny(solver->particles[particle].previous));
     wvec_put(state + PARTICLE_SLIP, solver->particles[particle].slip);
 }
 

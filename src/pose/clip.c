@@ -340,6 +340,7 @@ const Clip *clip_pack(Arena *arena, const Skeleton *skeleton, const Row *neutral
     assert(count >= 1 && times[0] == 0);
     for (size_t frame = 0; frame < (size_t)count; frame++) {
         Row *pose = poses + frame * skeleton->row_count;
+        pose_flush(skeleton, pose);
         normalise_frame(skeleton, neutral, frame ? pose - skeleton->row_count : neutral, pose);
     }
     Packer packer = {arena, skeleton, poses, .frame_count = (size_t)count};

@@ -16,6 +16,14 @@ static Row *identity_pose(Arena *arena, const Skeleton *skeleton)
     return pose;
 }
 
+void pose_flush(const Skeleton *skeleton, Row *pose)
+{
+    for (int row = 0; row < skeleton->row_count; row++) {
+        for (int lane = 0; lane < LANES; lane++)
+            pose[row].lane[lane] = flush_tiny(pose[row].lane[lane]);
+    }
+}
+
 const Skeleton *skeleton_build(Arena *arena, const SkeletonSpec *spec)
 {
     assert(spec->joint_count <= MAX_JOINTS);
@@ -37,6 +45,7 @@ const Skeleton *skeleton_build(Arena *arena, const SkeletonSpec *spec)
     }
     for (int morph = 0; morph < spec->morph_count; morph++)
         pose_set_scalar(skeleton, rest, morph, spec->morph_weights[morph]);
+    pose_flush(skeleton, rest);
 
     skeleton->joints = names_build(arena, names, spec->joint_count);
     skeleton->morphs = names_build(arena, spec->morph_names, spec->morph_count);

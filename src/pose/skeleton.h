@@ -72,6 +72,9 @@ static inline size_t pose_size(const Skeleton *skeleton)
 
 Row *pose_copy(Arena *arena, const Skeleton *skeleton, const Row *pose);
 
+/* flush_tiny on every number. Exporters leave such as 1e-40 where they mean 0. */
+void pose_flush(const Skeleton *skeleton, Row *pose);
+
 /* A joint's float in a row of its group. Those of the next rows follow, LANES apart. */
 static inline float *pose_lane(const Row *pose, int joint, int row)
 {

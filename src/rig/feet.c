@@ -199,7 +199,7 @@ static void move_pelvis(const LegTick *body, FeetState *state, const PelvisNeed 
         floor = MIN(floor, needs[i].wanted);
     floor = MAX(floor, state->level - feet->max_step);
     if (leg_tick_is_smoothed(body))
-        floor = follow_feet(body, state, floor);
+        floor = flush_tiny(follow_feet(body, state, floor));
     else
         state->pelvis_speed = 0;
     state->pelvis_floor = floor;

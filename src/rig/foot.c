@@ -275,6 +275,14 @@ static float move_within_bounds(const LegTick *tick, Foot *foot, Support *suppor
     return floor;
 }
 
+static void flush_decaying(Foot *foot)
+{
+    foot->ground = (Ground){flush_tiny(foot->ground.height), vec3_flush_tiny(foot->ground.normal)};
+    foot->held = vec3_flush_tiny(foot->held);
+    foot->recent_speed = flush_tiny(foot->recent_speed);
+    foot->speed = flush_tiny(foot->speed);
+}
+
 float foot_follow_ground(const LegTick *tick, Foot *foot)
 {
     Support support;
@@ -288,7 +296,8 @@ float foot_follow_ground(const LegTick *tick, Foot *foot)
         floor = within_max_step(tick, support.ground.height);
     }
     foot->ground = smooth_ground(tick, foot->ground, support.ground);
-    foot->lag = floor - foot->ground.height;
+    flush_decaying(foot);
+    foot->lag = flush_tiny(floor - foot->ground.height);
     foot->depth = MAX(touching_floor(tick, support) - floor, 0);
     foot->unsupported = !support.is_found;
     return within_max_step(tick, support.ground.height);

@@ -5,14 +5,12 @@
 
 #include "base/limits.h"
 #include "io/file_set.h"
-#include "math/simd.h"
 
 static void fuzz(Bytes input);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    simd_prepare_thread();
     fuzz((Bytes){data, size});
     return 0;
 }

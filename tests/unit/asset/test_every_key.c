@@ -156,7 +156,6 @@ TEST(every_clip_follows_the_gltf_rules)
         return;
     }
     Simd simd;
-    simd_prepare_thread();
     assert_true(simd_choose(NULL, &simd, &(Error){{0}}));
     Survey survey = {arena, .kernels = SIMD_PICK(simd, pose_kernels)};
     for (size_t i = 0; i < found.gl_pathc; i++) {

@@ -141,18 +141,6 @@ TEST(special_values_are_as_in_c)
     }
 }
 
-/* The last test, since flushing cannot be turned off again. */
-TEST(flushing_denormals_spoils_no_normal_result)
-{
-    simd_prepare_thread();
-    assert_near(ulps(exact_exp(-708), expl(-708)), 0, MAX_ULPS);
-    assert_near(ulps(exact_log(DBL_MIN), logl(DBL_MIN)), 0, MAX_ULPS);
-    assert_near(ulps(exact_atan2(DBL_MIN, -3 * DBL_MIN), atan2l(1, -3)), 0, MAX_ULPS);
-    assert_near(ulps(exact_atan2(DBL_MAX, DBL_MIN), atan2l(1, 0)), 0, MAX_ULPS);
-    assert_near(exact_pow(2, -1022), DBL_MIN, 0);
-    assert_near(exact_pow(DBL_MAX, 1), DBL_MAX, 0);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -162,7 +150,6 @@ int main(void)
         CASE(results_that_a_double_can_hold_are_exact),
         CASE(squares_and_roots_round_like_the_operators),
         CASE(special_values_are_as_in_c),
-        CASE(flushing_denormals_spoils_no_normal_result),
     };
     return cmocka_run_group_tests_name("math/exact", tests, NULL, NULL);
 }

@@ -294,7 +294,6 @@ TEST(an_actor_that_has_stopped_costs_one_byte)
 
 int main(void)
 {
-    simd_prepare_thread();
     const struct CMUnitTest tests[] = {
         CASE(raw_frames_carry_every_bit),
         CASE(a_late_joiner_sees_just_what_the_others_do_as_actors_come_and_go),

@@ -77,7 +77,6 @@ TEST(every_kernel_set_writes_the_same_record_and_it_decodes_for_any_number_of_ch
 
 int main(void)
 {
-    simd_prepare_thread();
     const struct CMUnitTest tests[] = {
         CASE(every_kernel_set_writes_the_same_record_and_it_decodes_for_any_number_of_channels),
     };

@@ -241,7 +241,6 @@ TEST(it_recovers_from_values_that_are_huge_or_not_finite)
 
 int main(void)
 {
-    simd_prepare_thread();
     const struct CMUnitTest tests[] = {
         CASE(a_person_does_not_drift_in_ten_minutes),
         CASE(short_chains_where_the_bound_is_tightest),
