@@ -10,7 +10,7 @@ MANIFEST = share/animd/installed-files
 # Everything is laid out here first, so that one list serves to install and to uninstall.
 staged: all
 	@rm -rf $(STAGE)
-	@packaging/stage.sh $(BUILD) $(STAGE) '$(PREFIX)'
+	@packaging/stage.sh $(BUILD) $(STAGE) '$(PREFIX)' $(VERSION)
 	@cd $(STAGE) && touch $(MANIFEST) && find . ! -type d | LC_ALL=C sort > $(MANIFEST)
 
 install: staged
@@ -23,7 +23,7 @@ install: staged
 uninstall:
 	@[ -f '$(ROOT)/$(MANIFEST)' ] || { echo "animd is not installed in $(ROOT)" >&2; exit 1; }
 	cd '$(ROOT)' && xargs -d '\n' rm -f < $(MANIFEST) && \
-	    find share/animd share/doc/animd -type d -empty -delete
+	    find include/animd share/animd share/doc/animd -type d -empty -delete
 
 # The committed source, with the viewer already bundled, so that building it needs no Node.
 dist:

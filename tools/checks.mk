@@ -90,7 +90,7 @@ system-tests:
 
 # Linters. All of them run, whichever fail.
 
-CODE_FOLDERS = $(wildcard src scripts protocol clients tests tools examples packaging ports)
+CODE_FOLDERS = $(wildcard src include scripts protocol clients tests tools examples packaging ports)
 files_named  = $(sort $(shell find $(CODE_FOLDERS) -name node_modules -prune -o -name '$(1)' -print))
 PURE_FOLDERS = base math mover pose rig retarget graph physics hair character world history hits step save \
                rollback

@@ -92,6 +92,7 @@ typedef struct {
     int32_t teleport;
     const char *vars;                         /* a JSON object */
     const double *position, *rotation, *move; /* 3, 4 and 3 numbers */
+    const double *time_scale;
 } AnimdSimChange;
 
 typedef struct {
@@ -123,9 +124,13 @@ ANIMD_SIM_API AnimdSimStatus animd_sim_impulse(AnimdSim *sim, const char *actor,
                                                const double *radius);
 ANIMD_SIM_API AnimdSimStatus animd_sim_reset_physics(AnimdSim *sim, const char *actor,
                                                      const char *part);
+ANIMD_SIM_API AnimdSimStatus animd_sim_start(AnimdSim *sim, const char *actor,
+                                             const char *sequence);
+ANIMD_SIM_API AnimdSimStatus animd_sim_stop(AnimdSim *sim, const char *actor, const char *sequence);
 /* world.set */
-ANIMD_SIM_API AnimdSimStatus animd_sim_set_weather(AnimdSim *sim, const double *gravity,
-                                                   const double *wind, const double *gusts);
+ANIMD_SIM_API AnimdSimStatus animd_sim_set_world(AnimdSim *sim, const double *gravity,
+                                                 const double *wind, const double *gusts,
+                                                 const double *time_scale);
 
 /* Any input as the protocol has it, such as "actor.set" with {"actor": "a", "move": [0, 0, 1]}.
  * With a `tick`, an early one waits and a late one rolls the world back. */
@@ -223,7 +228,7 @@ ANIMD_SIM_API AnimdSimStatus animd_sim_state(AnimdSim *sim, const char *actor, c
 
 /* Writes the poses of `actor_count` actors, one after another: the rig's joints into `joints`, and
  * its morphs and then its curves into `scalars`. Either may be NULL. Each capacity counts items.
- * Many actors at once are faster. Cosmetic physics runs while an actor's pose is being read. */
+ * Cosmetic physics runs while an actor's pose is being read. */
 ANIMD_SIM_API AnimdSimStatus animd_sim_poses(AnimdSim *sim, const char *const *actors,
                                              int32_t actor_count, int32_t space,
                                              AnimdSimTransform *joints, int32_t joint_capacity,

@@ -65,7 +65,7 @@ void animd_sim_free(AnimdSim *sim)
 
 const char *animd_sim_error(const AnimdSim *sim)
 {
-    return sim ? sim->guard.error.message : "there was no memory for a handle";
+    return sim ? sim->guard.error.message : "out of memory: there is no handle";
 }
 
 bool sim_enter(AnimdSim *sim)

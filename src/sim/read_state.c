@@ -45,12 +45,12 @@ static bool describe(const AnimdSim *sim, const Actor *actor, AnimdSimActor *out
     if (!actor)
         return false;
     const RootDelta *travelled = &actor->run.state->travelled;
-    *out =
-        (AnimdSimActor){.name = actor->name,
-                        .rig = &sim->rigs[actor->character - sim->world->definition->characters],
-                        .root_motion = {travelled->x, 0, travelled->z, travelled->yaw * (180 / PI)},
-                        .id = actor->public_id,
-                        .teleports = actor->teleports};
+    *out = (AnimdSimActor){
+        .name = actor->name,
+        .rig = &sim->rigs[actor->character - sim->world->definition->characters],
+        .root_motion = {travelled->x, travelled->y, travelled->z, travelled->yaw * (180 / PI)},
+        .id = actor->public_id,
+        .teleports = actor->teleports};
     memcpy(out->position, actor->placement.position.raw, sizeof out->position);
     memcpy(out->rotation, actor->placement.rotation.raw, sizeof out->rotation);
     return true;

@@ -33,3 +33,9 @@ $(BUILD)/libanimd-sim.so: $(SIM_OBJECTS) src/sim/exports.map
 	    -Wl,-soname,$(SIM_SONAME),--version-script=src/sim/exports.map,--gc-sections \
 	    $(if $(findstring -fsanitize,$(CFLAGS)),,-Xlinker --no-undefined)
 	@ln -sf $(SIM_SONAME) $@
+
+# One test uses the library as a host does, and one is linked as the library is.
+$(BUILD)/tests/unit/sim/test_guest: $(BUILD)/libanimd-sim.so
+$(BUILD)/tests/unit/sim/test_guest: private LIBS += -Wl,-rpath,$(abspath $(BUILD))
+$(BUILD)/tests/unit/sim/test_c_library: %: %.o $(SIM_OBJECTS)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(SIM_LIBS) -Wl,--gc-sections $(shell pkg-config --libs cmocka)

@@ -54,6 +54,7 @@ static bool read_change(AnimdSim *sim, const AnimdSimChange *given, ChangeInput 
     change->position = given->position;
     change->rotation = given->rotation;
     change->move = given->move;
+    change->time_scale = given->time_scale;
     change->teleport = given->teleport;
     return read_json(sim, "vars", given->vars, true, &change->vars);
 }
@@ -132,9 +133,21 @@ AnimdSimStatus animd_sim_reset_physics(AnimdSim *sim, const char *actor, const c
     SIM_RETURN(sim, sim_submit(sim, &input));
 }
 
-AnimdSimStatus animd_sim_set_weather(AnimdSim *sim, const double *gravity, const double *wind,
-                                     const double *gusts)
+AnimdSimStatus animd_sim_start(AnimdSim *sim, const char *actor, const char *sequence)
 {
-    Input input = {INPUT_WORLD_SET, .world_set = {gravity, wind, .gusts = gusts}};
+    Input input = {INPUT_ACTOR_START, .actor = actor, .actor_start = {sequence}};
+    SIM_RETURN(sim, sim_submit(sim, &input));
+}
+
+AnimdSimStatus animd_sim_stop(AnimdSim *sim, const char *actor, const char *sequence)
+{
+    Input input = {INPUT_ACTOR_STOP, .actor = actor, .actor_stop = {sequence}};
+    SIM_RETURN(sim, sim_submit(sim, &input));
+}
+
+AnimdSimStatus animd_sim_set_world(AnimdSim *sim, const double *gravity, const double *wind,
+                                   const double *gusts, const double *time_scale)
+{
+    Input input = {INPUT_WORLD_SET, .world_set = {gravity, wind, gusts, .time_scale = time_scale}};
     SIM_RETURN(sim, sim_submit(sim, &input));
 }

@@ -70,6 +70,8 @@ def command_names(animd):
 def client_names():
     for name in found(r"\b(animd_\w+(?=\()|Animd[A-Z]\w*|ANIMD_\w\w+)", "clients/c/animd.h"):
         yield "c", name
+    for name in found(r"\b(animd_\w+(?=\()|Animd[A-Z]\w*|ANIMD_SIM_\w\w+)", "include/animd/sim.h"):
+        yield "library", name
     for name in found(r'"([A-Z]\w+)",', "clients/python/animd/__init__.py"):
         yield "python", name
     for entry in "index", "three/index":

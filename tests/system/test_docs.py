@@ -40,6 +40,7 @@ NOT_TYPED = {
 
 # By page and a few words of the block: the test that checks it, which must name the page.
 COVERED_ELSEWHERE = {
+    ("docs/embedding.md", "cc embed.c"): "tests/system/test_install.py",
     ("docs/crowds.md", "frames_per_row"): "tests/system/test_bake.py",
     ("docs/scaling.md", "publish:"): "tests/system/test_fleet.py",
     ("docs/skinning.md", "animd_skin_palette"): "tests/system/test_client_c.py",

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import Daemon
+from manual import block_with
 from test_web import LISTEN, fetch
 
 ROOT = Path(__file__).parents[2]
@@ -63,6 +64,22 @@ def test_an_ordinary_user_serves_the_installed_demo(installed, tmp_path):
     assert "DeviceAllow=char-drm rw" in unit and "PrivateDevices" not in unit
 
 
+def embeds_the_demo(prefix, folder):
+    """Follows docs/embedding.md, with no checkout in reach."""
+    shutil.copytree(prefix / "share/animd/examples", folder / "examples")
+    (folder / "prefix").symlink_to(prefix)
+    output = run("env", f"PKG_CONFIG_PATH={folder}/prefix/lib/pkgconfig",
+                 f"LD_LIBRARY_PATH={folder}/prefix/lib", "sh", "-ec",
+                 block_with("docs/embedding.md", "cc embed.c").text, cwd=folder / "examples")
+    assert re.search(r"^event \d+:hero:step:0 null$", output, re.M)
+    assert re.search(r"^head is 1\.\d\d m up$", output, re.M)
+
+
+def test_the_c_example_builds_against_the_installed_library(installed, tmp_path):
+    embeds_the_demo(installed, tmp_path)
+    assert len((ROOT / "examples/embed.c").read_text().splitlines()) < 60
+
+
 def test_the_man_page_has_every_command_and_option(installed):
     page = (installed / "share/man/man1/animd.1").read_text().replace("\\-", "-")
     commands = re.findall(r"^  (\w+) ", run(installed / "bin/animd", "--help"), re.M)
@@ -100,6 +117,7 @@ def test_the_debian_package_serves_the_demo_and_the_viewer(public, tmp_path):
     assert "libuv1" in run("dpkg-deb", "--field", package, "Depends")
     run("dpkg-deb", "--extract", package, public / "deb")
     assert len(serves_the_demo(public / "deb/usr", tmp_path / "log")) > 100_000
+    embeds_the_demo(public / "deb/usr", tmp_path)
 
 
 @pytest.mark.slow

@@ -77,6 +77,30 @@ TEST(an_id_keeps_its_spelling)
     cJSON_Delete(root);
 }
 
+static void assert_same_tree(const cJSON *got, const cJSON *wanted)
+{
+    for (; wanted; got = got->next, wanted = wanted->next) {
+        assert_non_null(got);
+        assert_int_equal(got->type, wanted->type);
+        assert_int_equal(got->valueint, wanted->valueint);
+        assert_memory_equal(&got->valuedouble, &wanted->valuedouble, sizeof(double));
+        assert_string_equal(got->string ? got->string : "", wanted->string ? wanted->string : "");
+        if (cJSON_IsString(wanted))
+            assert_string_equal(got->valuestring, wanted->valuestring);
+        assert_true(!got->next || got->next->prev == got);
+        assert_true(!got->child || !got->child->prev->next);
+        assert_same_tree(got->child, wanted->child);
+    }
+    assert_null(got);
+}
+
+static void assert_as_cjson(const cJSON *got, const char *text)
+{
+    cJSON *wanted = cJSON_Parse(text);
+    assert_same_tree(got, wanted);
+    cJSON_Delete(wanted);
+}
+
 TEST(whatever_passes_the_check_is_parsed)
 {
     static const char replacements[] = "{}[]\",:\\u0-e.d9 \xc3";
@@ -90,8 +114,24 @@ TEST(whatever_passes_the_check_is_parsed)
             text.data = (const uint8_t *)changed;
             cJSON *root = parse(text, &err);
             assert_int_equal(root != NULL, json_check(text, JSON_MAX_DEPTH, &err));
-            cJSON_Delete(root);
+            if (root)
+                assert_as_cjson(root, changed);
+            json_free(root);
         }
+    }
+}
+
+TEST(escapes_numbers_and_empty_lists_are_read_as_by_cjson)
+{
+    (void)arena;
+    static const char *const texts[] = {
+        "\"\\\"\\\\\\/\\b\\f\\n\\r\\t\\u0041\\u00e9\\u20ac\\ud83d\\ude00\xc3\xa9\\\\\"", "-0",
+        "1e999", "[3000000000, -3E+9, 0.1, 4.9e-324]",
+        " { \"\" : [ ] , \"a\":{},\"b\" :[[true,false ],null] } "};
+    for (int i = 0; i < COUNT_OF(texts); i++) {
+        cJSON *root = parse(text_bytes(texts[i]), &(Error){0});
+        assert_as_cjson(root, texts[i]);
+        cJSON_Delete(root);
     }
 }
 
@@ -103,6 +143,7 @@ int main(void)
         CASE(nesting_stops_at_the_limit),
         CASE(an_id_keeps_its_spelling),
         CASE(whatever_passes_the_check_is_parsed),
+        CASE(escapes_numbers_and_empty_lists_are_read_as_by_cjson),
     };
     return cmocka_run_group_tests_name("io/json_read", tests, NULL, NULL);
 }
