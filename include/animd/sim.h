@@ -92,7 +92,7 @@ typedef struct {
     int32_t teleport;
     const char *vars;                         /* a JSON object */
     const double *position, *rotation, *move; /* 3, 4 and 3 numbers */
-    const double *time_scale;
+    const double *time_scale, *launch;        /* 1 and 3 */
 } AnimdSimChange;
 
 typedef struct {
@@ -189,6 +189,14 @@ typedef struct {
     uint32_t teleports; /* in all so far */
 } AnimdSimActor;
 
+/* All but `time_scale` are its mover's, and 0 if it has none. */
+typedef struct {
+    double time_scale;
+    double velocity[3];
+    double ground_normal[3]; /* while it is grounded */
+    int32_t grounded;
+} AnimdSimMotion;
+
 typedef struct {
     const char *layer, *state;
     double time, phase, weight;
@@ -216,6 +224,8 @@ ANIMD_SIM_API AnimdSimStatus animd_sim_rigs(AnimdSim *sim, const AnimdSimRig **r
 ANIMD_SIM_API AnimdSimStatus animd_sim_actors(AnimdSim *sim, const AnimdSimActor **actors,
                                               int32_t *count);
 ANIMD_SIM_API AnimdSimStatus animd_sim_actor(AnimdSim *sim, const char *name, AnimdSimActor *actor);
+ANIMD_SIM_API AnimdSimStatus animd_sim_motion(AnimdSim *sim, const char *actor,
+                                              AnimdSimMotion *motion);
 ANIMD_SIM_API AnimdSimStatus animd_sim_param(AnimdSim *sim, const char *actor, const char *name,
                                              AnimdSimParam *param);
 

@@ -82,6 +82,26 @@ AnimdSimStatus animd_sim_actor(AnimdSim *sim, const char *name, AnimdSimActor *a
                         describe(sim, sim_find_actor(sim, name), actor));
 }
 
+static bool read_motion(const Actor *actor, AnimdSimMotion *motion)
+{
+    if (!actor)
+        return false;
+    MoverState mover = actor->character->mover ? *actor->mover : (MoverState){0};
+    bool grounded = mover.footing != FOOTING_NONE;
+    DVec3 velocity = mover.velocity, normal = grounded ? mover.normal : (DVec3){0};
+    *motion = (AnimdSimMotion){.time_scale = actor->time.scale,
+                               .velocity = {velocity.x, velocity.y, velocity.z},
+                               .ground_normal = {normal.x, normal.y, normal.z},
+                               .grounded = grounded};
+    return true;
+}
+
+AnimdSimStatus animd_sim_motion(AnimdSim *sim, const char *actor, AnimdSimMotion *motion)
+{
+    SIM_RETURN(sim, sim_require(sim, motion, "motion") &&
+                        read_motion(sim_find_actor(sim, actor), motion));
+}
+
 static bool read_param(AnimdSim *sim, const Actor *actor, const char *name, AnimdSimParam *param)
 {
     if (!actor)

@@ -55,6 +55,7 @@ static bool read_change(AnimdSim *sim, const AnimdSimChange *given, ChangeInput 
     change->rotation = given->rotation;
     change->move = given->move;
     change->time_scale = given->time_scale;
+    change->launch = given->launch;
     change->teleport = given->teleport;
     return read_json(sim, "vars", given->vars, true, &change->vars);
 }

@@ -22,7 +22,7 @@ Options = struct((c_void_p, "user"), (READ_FILE, "read_file"), (LOG, "log"), (c_
                  (c_char_p, "limits kernels"), (c_int32, "max_instructions flags"))
 Param = struct((c_char_p, "name"), (c_int32, "type"), (c_double * 3, "value"))
 Change = struct((POINTER(Param), "params"), (c_int32, "param_count teleport"), (c_char_p, "vars"),
-                (NUMBERS, "position rotation move time_scale"))
+                (NUMBERS, "position rotation move time_scale launch"))
 Go = struct((c_char_p, "layer curve"), (NUMBERS, "fade time"), (c_int32, "restart"))
 Clock = struct((c_int64, "tick"), (c_double, "time tick_rate"))
 Rig = struct((c_char_p, "character"), (TEXTS, "joint_names morph_names curve_names layer_names"),
@@ -31,11 +31,14 @@ Rig = struct((c_char_p, "character"), (TEXTS, "joint_names morph_names curve_nam
                        "has_root_motion"), (c_float, "scale"))
 Actor = struct((c_char_p, "name"), (POINTER(Rig), "rig"), (c_double * 4, "root_motion"),
                (c_float * 3, "position"), (c_float * 4, "rotation"), (c_uint32, "id teleports"))
+Motion = struct((c_double, "time_scale"), (c_double * 3, "velocity ground_normal"),
+                (c_int32, "grounded"))
 State = struct((c_char_p, "layer state"), (c_double, "time phase weight"))
 Event = struct((c_int64, "tick"), (c_char_p, "id name actor data"))
 Query = struct((c_int32, "kind limit"),
                (NUMBERS, "origin direction distance radius to size rotation time rate"),
-               (TEXTS, "ignore tags"), (c_int32, "ignore_count tag_count"))
+               (TEXTS, "ignore tags"), (c_int32, "ignore_count tag_count"), (TEXTS, "levels"),
+               (c_int32, "level_count skips"))
 Hit = struct((c_char_p, "actor hitbox level"), (TEXTS, "tags"), (c_int32, "tag_count"),
              (c_double, "distance"), (c_double * 3, "position normal"))
 

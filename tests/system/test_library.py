@@ -10,7 +10,7 @@ import pytest
 
 from manual import ROOT
 from sim_library import (BOOL, FLOAT, INT, QUERIES, SPACES, TRIGGER, VEC3, Actor, Change, Clock, Go,
-                         Hit, Param, Query, Refused, Rig, Sim, State, fill, param, text)
+                         Hit, Motion, Param, Query, Refused, Rig, Sim, State, fill, param, text)
 
 # Python cannot load a library that was built with a sanitizer.
 pytestmark = pytest.mark.once
@@ -101,7 +101,8 @@ def test_each_typed_input_is_its_method(sim, client):
         (("set", "ann", fill(Change, params=params, param_count=4, rotation=[0, 1, 0, 1],
                              move=[1, 0, 0], time_scale=0.5, teleport=1)),
          "actor.set", dict(actor="ann", rotation=[0, 1, 0, 1], move=[1, 0, 0], time_scale=0.5,
-                           teleport=True, params=dict(speed=1.3, mood=2, wet=True, goal=[4, 5, 6]))),
+                           teleport=True,
+                           params=dict(speed=1.3, mood=2, wet=True, goal=[4, 5, 6]))),
         (("follow", "bob", "ann", "base", None, 0.1),
          "actor.follow", dict(actor="bob", leader="ann", layer="base", fade=0.1)),
         (("set", "ann", fill(Change, params=[param("jump", TRIGGER, 1)], param_count=1)),
@@ -155,7 +156,8 @@ def test_what_is_read_is_what_the_daemon_gives(sim, client):
     step_both(sim, client, 20)
     got = client.call("actor.get", actor="ann")
     described = client.call("character.describe", character="walker")
-    clock, [actor], [rig] = sim.one("clock", Clock), sim.many("actors", Actor), sim.many("rigs", Rig)
+    clock = sim.one("clock", Clock)
+    [actor], [rig] = sim.many("actors", Actor), sim.many("rigs", Rig)
     assert (clock.tick, clock.time, clock.tick_rate) == (20, 20 / 60, 60)
     assert (actor.name, actor.id, actor.rig[0].character) == (b"ann", got["id"], b"walker")
     assert bytes(sim.one("actor", Actor, "ann")) == bytes(actor)
@@ -199,6 +201,23 @@ def test_queries_meet_what_the_daemons_do(sim, client):
             arguments["position"] = arguments.pop("origin")
         [wanted] = client.call(f"world.{QUERIES[kind]}", **arguments)["hits"]
         assert numbers == floats([wanted["distance"], *wanted["position"], *wanted["normal"]])
+
+
+def test_a_mover_falls_and_lands(new_sim, examples):
+    sim = new_sim(f"""local anim = require "animd"
+        anim.character "c" {{ anim.mover "body" {{}} }}
+        anim.world {{ anim.level "ground" {{ model = "{examples}/course.glb" }} }}""")
+    sim.spawn("c", "a", fill(Change, position=[10, 1, 10], time_scale=2.0))
+    sim.step(6)
+    motion = sim.one("motion", Motion, "a")
+    assert (motion.time_scale, motion.grounded) == (2, 0)
+    assert list(motion.velocity) == pytest.approx([0, -9.81 * 0.2, 0], abs=1e-5)
+    sim.step(30)
+    motion = sim.one("motion", Motion, "a")
+    assert (motion.grounded, list(motion.ground_normal)) == (1, [0, 1, 0])
+    sim.set("a", fill(Change, launch=[0, 3, 0]))
+    sim.step(1)
+    assert sim.one("motion", Motion, "a").velocity[1] == pytest.approx(3 - 9.81 / 30, abs=1e-5)
 
 
 def test_loading_again_is_the_daemons_reload(sim, client, script):
@@ -286,7 +305,7 @@ def test_an_endless_loop_is_stopped(new_sim, loop):
     with pytest.raises(Refused, match=stopped):
         new_sim(EMPTY + f"do {loop} end", max_instructions=1000000)
     sim = new_sim(EMPTY + f"""anim.world {{ on_tick = function() {loop} end }}
-        anim.character "d" {{ on_tick = function(actor) actor.vars.tick = actor.world.tick end }}""",
+        anim.character "d" {{ on_tick = function(a) a.vars.tick = a.world.tick end }}""",
                   max_instructions=1000000)
     sim.spawn("d", "d", None)
     [error] = [event for event in sim.events_of_step(3) if event["name"] == "script.error"]
