@@ -48,7 +48,8 @@
 ---@field rotation? animd.Quat
 ---@field scale? number|animd.Vector A negative one mirrors.
 ---@field actor? string The actor that it rides on.
----@field tags? string|string[] For queries.
+---@field tags? string|string[] Given with each hit on it.
+---@field friction? number For chains, cloth and hair; 0.1.
 
 ---@alias animd.BodyPart animd.Item|function
 
@@ -341,6 +342,7 @@
 ---@field enabled? boolean|animd.Value
 ---@field friendly_fire? boolean|animd.Value Whether it hits its own team; false.
 ---@field max_targets? integer In one swing; 32.
+---@field levels? animd.Names Those that block it; by default, all.
 
 ---@class animd.Query
 ---@field time? number
@@ -348,6 +350,8 @@
 ---@field format? "packed"|"recipe" How the past is interpolated; "packed".
 ---@field ignore? animd.Who|animd.Who[]
 ---@field tags? animd.Names
+---@field levels? animd.Names Only these levels; by default, all.
+---@field hitboxes? boolean False leaves them all out.
 ---@field limit? integer Only this many of the nearest hits.
 
 ---@class animd.Ray: animd.Query
@@ -366,8 +370,9 @@
 ---@field rotation? animd.Rotation
 
 ---@class animd.Hit
----@field actor string
----@field hitbox string
+---@field actor? string
+---@field hitbox? string
+---@field level? string In place of those two.
 ---@field distance number
 ---@field position animd.Vec3
 ---@field normal animd.Vec3

@@ -33,13 +33,18 @@ typedef struct {
     Activations during;
     Names holder_events; /* the same, of an actor that it is attached to */
     Value enabled, friendly_fire;
+    const int *levels; /* that block it, in order */
+    int level_count;
     int max_targets; /* in one swing */
     size_t offset;   /* of its Swing within the actor's */
 } Weapon;
 
+enum { SWING_IS_FREE, SWING_HAS_GRAZED, SWING_IS_BLOCKED };
+
 /* What a weapon keeps in its actor's block. No padding, and zero when it is not in use. */
 typedef struct {
     int32_t ended; /* its event ran out in this tick, whose motion is still to be swept */
+    int32_t touch; /* one of SWING_*: what it has had from the levels */
     int32_t target_count;
     uint32_t targets[]; /* the actors that this swing has hit */
 } Swing;

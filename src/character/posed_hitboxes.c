@@ -33,6 +33,11 @@ double posed_hitboxes_scale(const PosedHitboxes *posed, int frame)
     return point_length(matrix_column(posed, frame, 0));
 }
 
+DVec3 posed_hitboxes_origin(const PosedHitboxes *posed, int frame)
+{
+    return matrix_column(posed, frame, 3);
+}
+
 /* How much larger than at rest the joint is. */
 static double growth_of(const PosedHitboxes *posed, int frame)
 {

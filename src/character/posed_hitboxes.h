@@ -13,6 +13,9 @@ typedef struct {
 /* The length of a joint's X axis in model space. */
 double posed_hitboxes_scale(const PosedHitboxes *posed, int frame);
 
+/* A joint's position in model space. */
+DVec3 posed_hitboxes_origin(const PosedHitboxes *posed, int frame);
+
 /* In model space. Sizes and offsets are metres in the rest pose, and grow as their joint does. */
 Convex posed_hitboxes_shape(const PosedHitboxes *posed, const Collider *shape);
 

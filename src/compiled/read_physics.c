@@ -24,14 +24,15 @@ static Anchor read_anchor(const TableReader *reader, const char *key)
 
 void item_shape(const TableReader *reader, void *item)
 {
-    static const char *const shapes[] = {"sphere", "capsule", "box", "plane", NULL};
+    static const char *const shapes[] = {"sphere", "capsule", "box", "plane", "level", NULL};
     Collider *collider = item;
     *collider = (Collider){.shape = read_choice(reader, "shape", shapes),
                            .inside = read_flag(reader, "inside"),
                            .at = read_anchor(reader, "at"),
                            .to = read_anchor(reader, "to"),
                            .radius = read_value(reader, "radius"),
-                           .friction = read_value(reader, "friction")};
+                           .friction = read_value(reader, "friction"),
+                           .level = read_index(reader, "level", 0, INT32_MAX)};
     int count;
     const Vec3 *axes = READ_LIST(reader, "axes", Vec3, item_vec3, &count);
     table_require(reader, count <= COUNT_OF(collider->axes), "axes");
@@ -132,6 +133,7 @@ static void item_hair(const TableReader *reader, void *item)
                    .settle = read_settle(reader),
                    .sleeps = read_flag(reader, "sleeps")};
     hair->colliders = READ_LIST(reader, "colliders", int, item_int, &hair->collider_count);
+    hair->levels = READ_LIST(reader, "levels", int, item_int, &hair->level_count);
     READ_ARRAY(reader, "at_root", item_value, hair->at_root);
     READ_ARRAY(reader, "at_tip", item_value, hair->at_tip);
     READ_ARRAY(reader, "flow", item_value, hair->flow);
@@ -204,9 +206,11 @@ static void check_set(const TableReader *reader, const Physics *physics)
                 is_moved[joint] = true;
         }
     }
-    for (int i = 0; i < physics->hair_names.count; i++)
-        check_colliders(reader, physics, physics->hairs[i].colliders,
-                        physics->hairs[i].collider_count);
+    for (int i = 0; i < physics->hair_names.count; i++) {
+        const Hair *hair = &physics->hairs[i];
+        check_colliders(reader, physics, hair->colliders, hair->collider_count);
+        check_colliders(reader, physics, hair->levels, hair->level_count);
+    }
 }
 
 void read_physics(const TableReader *reader, Character *character, PhysicsSet set)

@@ -143,6 +143,8 @@ static void read_feet_stage(const TableReader *reader, PoseStage *stage)
     *feet = (Feet){.pelvis = read_joint(reader, "pelvis"),
                    .ground_function = read_int(reader, "ground"),
                    .height_function = read_int(reader, "height"),
+                   .on_levels = read_flag(reader, "on_levels"),
+                   .on_riding_levels = read_flag(reader, "on_riding_levels"),
                    .smooth = (float)read_number(reader, "smooth"),
                    .max_step = (float)read_number(reader, "max_step"),
                    .max_tilt = read_radians(reader, "max_tilt"),

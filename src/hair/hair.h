@@ -41,7 +41,8 @@ struct Hair {
     int frame;
     Value at_root[HAIR_SETTING_COUNT], at_tip[HAIR_SETTING_COUNT], flow[3];
     int *colliders;
-    int collider_count;
+    const int *levels; /* the colliders that are levels, which are not among those */
+    int collider_count, level_count;
     double settle; /* seconds */
     bool sleeps;
     /* Derived by hair_prepare. Strands are in an order of which every start covers the head. */
@@ -94,6 +95,8 @@ static inline HairState *hair_state(const Hair *hair, Row *state)
     return (HairState *)(state + hair->first_row);
 }
 
+typedef struct HairLevel HairLevel;
+
 /* A tick of one head, ready to be run. */
 typedef struct {
     const Hair *hair;
@@ -104,6 +107,8 @@ typedef struct {
     StrandSettings settings;
     const StrandSubstep *substeps;
     const StrandObstacle *obstacles;
+    const HairLevel *levels; /* those within reach, which only the processor can meet */
+    int level_count;
 } HairStep;
 
 typedef struct {

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "hair/hair_levels.h"
 #include "hair/hair_parts.h"
 #include "math/exact.h"
 #include "physics/state.h"
@@ -191,6 +192,10 @@ static bool may_sleep(const HairStep *step)
     hash = hash_bytes(hash, step->substeps, sizeof *step->substeps);
     hash = hash_bytes(hash, step->obstacles,
                       sizeof *step->obstacles * (size_t)settings.obstacle_count);
+    for (int i = 0; i < step->level_count; i++) {
+        hash = hash_bytes(hash, &step->levels[i].to_tree, sizeof(Basis));
+        hash = hash_bytes(hash, &step->levels[i].friction, sizeof(float));
+    }
     if (step->state->wake_hash != (uint32_t)hash)
         step->state->still = 0;
     step->state->wake_hash = (uint32_t)hash;
@@ -225,6 +230,8 @@ HairStep hair_begin_step(const Hair *hair, const HairInputs *inputs, Arena *scra
     step.settings.repeats = starts ? (int)(hair->settle / step.seconds + 0.5) : 1;
     int count = inputs->substeps->count * (int)step.settings.split;
     plan_substeps(&step, inputs, now, starts ? step.settings.repeats > 0 : count, scratch);
+    if (hair->level_count)
+        hair_find_levels(&step, inputs, scratch);
     double detail = number_within(&hair->at_root[HAIR_DETAIL], inputs->actor.cells, 0, 1);
     int blocks = MAX((int)ceil(detail * hair->strand_count / LANES), 1);
     change_detail(&step, inputs, blocks, scratch);

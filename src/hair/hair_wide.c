@@ -11,6 +11,8 @@ static float step_blocks(const HairStep *step, int first, int end)
         FOR_EACH_WIDE (lane) {
             Strands strands =
                 strands_of(&step->settings, step->hair->style, step->motion, block, lane);
+            strands.levels = step->levels;
+            strands.level_count = step->level_count;
             wide_store(&moved, lane, step_strands(&strands, step->substeps, step->obstacles));
         }
         for (int lane = 0; lane < LANES; lane++)

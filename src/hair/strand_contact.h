@@ -18,6 +18,10 @@ typedef struct {
     Row *motion;
     int lane;
     WideVec root;
+#ifndef __OPENCL_VERSION__
+    const struct HairLevel *levels;
+    int level_count;
+#endif
 } Strands;
 
 /* The obstacles that are within reach. */

@@ -6,7 +6,7 @@
  * gives the moves. One such pass is implicit in the springs and in the tension, so it is stable at
  * any stiffness, and the lengths are exact because only directions are kept. */
 #pragma once
-#include "hair/strand_contact.h"
+#include "hair/strand_levels.h"
 
 /* A square of metres in a substep, beyond which a strand has blown up. */
 #define MAX_SQUARED_STEP 1e8f
@@ -194,6 +194,17 @@ WIDE_INLINE Wide move_nodes(const Strands *strands, const NearbyColliders *aroun
         StrandContact contact;
         bool touched = avoid_all(strands, around, i, wvec_add(strands->root, node[-1].at),
                                  &direction, &contact);
+#ifndef __OPENCL_VERSION__
+        /* Copies, so that the others can stay in registers where there is no level. */
+        if (strands->level_count) {
+            WideVec cleared = direction;
+            StrandContact last = contact;
+            touched |= avoid_levels(strands, i, wvec_add(strands->root, node[-1].at), node->drift,
+                                    &cleared, &last);
+            direction = cleared;
+            contact = last;
+        }
+#endif
         WideVec at = wvec_add_scaled(node[-1].at, direction, length);
         move = wvec_sub(at, node->at);
         furthest = wide_max(furthest, wvec_dot(move, move));
@@ -228,7 +239,7 @@ WIDE_INLINE Strands strands_of(SHARED const StrandSettings *settings, const Row 
 {
     style += block * STYLE_BLOCK_ROWS(settings->points, settings->obstacle_count);
     return (Strands){settings, style, motion + block * MOTION_BLOCK_ROWS(settings->points), lane,
-                     wvec_load(style + ROOT_POSITION, lane)};
+                     .root = wvec_load(style + ROOT_POSITION, lane)};
 }
 
 /* One tick. Returns what move_nodes did in its last substep. */

@@ -180,6 +180,11 @@ const ActorRecord *history_frame_follow(const HistoryFrame *frame, const History
     return found && found->teleports == record->teleports ? found : NULL;
 }
 
+const WorldDefinition *history_frame_definition(const HistoryFrame *frame)
+{
+    return frame->definition_ref->definition;
+}
+
 const Character *record_character(const HistoryFrame *frame, const ActorRecord *record)
 {
     return &frame->definition_ref->definition->characters[record->character];

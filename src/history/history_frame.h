@@ -105,6 +105,7 @@ static inline const char *history_frame_despawned_name(const HistoryFrame *frame
     return (const char *)frame->bytes.data + frame->despawns.items[despawn].name;
 }
 
+const WorldDefinition *history_frame_definition(const HistoryFrame *frame);
 const Character *record_character(const HistoryFrame *frame, const ActorRecord *record);
 
 /* The parts of a record's body. They point into the frame. */

@@ -170,12 +170,16 @@ static bool report_absence(const HistoryTime *moment, const char *name, Error *e
     return false;
 }
 
+bool history_time_seek_actor(const HistoryTime *moment, const char *name, ActorSample *found)
+{
+    const ActorRecord *record = find_named(moment, name);
+    return record && history_time_sample(moment, record, found);
+}
+
 bool history_time_find_actor(const HistoryTime *moment, const char *name, ActorSample *found,
                              Error *err)
 {
-    const ActorRecord *record = find_named(moment, name);
-    return (record && history_time_sample(moment, record, found)) ||
-           report_absence(moment, name, err);
+    return history_time_seek_actor(moment, name, found) || report_absence(moment, name, err);
 }
 
 const char *history_time_actor_name(const HistoryTime *moment, uint32_t id)

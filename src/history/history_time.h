@@ -51,6 +51,7 @@ HistoryTime history_time_between(const HistoryTime *moment, int64_t from, int64_
 bool history_time_sample(const HistoryTime *moment, const ActorRecord *record, ActorSample *sample);
 
 /* For a moment with a frame. An actor that has since despawned is found too. */
+bool history_time_seek_actor(const HistoryTime *moment, const char *name, ActorSample *found);
 bool history_time_find_actor(const HistoryTime *moment, const char *name, ActorSample *found,
                              Error *err);
 

@@ -4,6 +4,7 @@
 
 #include "character/posed_hitboxes.h"
 #include "hits/broad_phase.h"
+#include "hits/level_query.h"
 #include "math/cast_lower_bound.h"
 #include "world/actor_table.h"
 #include "world/prefetch.h"
@@ -28,6 +29,7 @@ struct QuerySearch {
     SphereCast cast;
     Arena *scratch;
     Candidate *candidates;
+    Hits on_levels;
     Hit *hits;
     int candidate_count, hit_count, limit;
     DetachedActor *detached; /* by the index of a record; NULL while the world is at hand */
@@ -173,7 +175,7 @@ static void test_actor(QuerySearch *search, const ActorSample *sample, const Pos
             !hitbox_has_tag(hitbox, &search->query->tags))
             continue;
         Convex shape = posed_hitboxes_shape(posed, &hitbox->shape);
-        Hit hit = {sample->from->id, .name = hitboxes->names.items[i], .hitbox = hitbox};
+        Hit hit = {sample->from->id, i, .name = hitboxes->names.items[i], .tags = &hitbox->tags};
         if (!(search->query->kind == QUERY_OVERLAP ? overlap : cast_shape)(&volume, &shape, &hit))
             continue;
         hit.actor = actor = actor ? actor : name_of(search, sample->from);
@@ -250,7 +252,7 @@ static int compare_hits(const void *left, const void *right)
         return a->distance < b->distance ? -1 : 1;
     if (a->actor_id != b->actor_id)
         return a->actor_id < b->actor_id ? -1 : 1;
-    return (int)(a->hitbox - b->hitbox);
+    return a->index - b->index;
 }
 
 static void keep_nearest(QuerySearch *search)
@@ -291,11 +293,13 @@ static void test_candidates(QuerySearch *search)
 {
     const Candidate *candidates = search->candidates;
     int count = search->candidate_count;
-    size_t most = 0;
+    size_t most = (size_t)search->on_levels.count;
     for (int i = 0; i < count; i++)
         most += (size_t)record_character(search->moment.from, candidates[i].record)
                     ->hitboxes.names.count;
     search->hits = ARENA_TAKE(search->scratch, Hit, most);
+    for (; search->hit_count < search->on_levels.count; search->hit_count++)
+        search->hits[search->hit_count] = search->on_levels.items[search->hit_count];
     for (int end = 0; end < count;) {
         ActorSample batch[LANES];
         int filled = fill_batch(search, &end, batch);
@@ -322,6 +326,10 @@ const QuerySearch *query_begin(World *world, const Query *query, Arena *scratch,
         return NULL;
     if (query->as_recipes)
         history_time_use_recipes(&search->moment);
+    if (world->definition->levels.names.count && (!query->levels || query->levels->count))
+        search->on_levels = query_levels(query, &search->volume, &search->moment, scratch);
+    if (query->skips_hitboxes)
+        return search;
     if (search->moment.from)
         find_candidates(search);
     if (search->moment.as_recipes && search->moment.to)
@@ -333,10 +341,9 @@ Hits query_finish(const QuerySearch *begun, Arena *scratch)
 {
     QuerySearch search = *begun;
     search.scratch = scratch;
-    if (search.moment.from) {
+    if (search.candidate_count)
         order_candidates(&search);
-        test_candidates(&search);
-    }
+    test_candidates(&search);
     return (Hits){search.moment.tick, search.moment.time, search.hits, search.hit_count};
 }
 
@@ -370,6 +377,9 @@ const QuerySearch *query_detach(const QuerySearch *search, Arena *arena)
     copy->query = arena_copy(arena, &rest, sizeof rest);
     copy->candidates =
         arena_copy(arena, search->candidates, sizeof(Candidate) * (size_t)search->candidate_count);
+    if (search->on_levels.count)
+        copy->on_levels.items = arena_copy(arena, search->on_levels.items,
+                                           sizeof(Hit) * (size_t)search->on_levels.count);
     copy->detached = ARENA_TAKE(arena, DetachedActor, search->moment.from->records.count);
     for (int i = 0; i < search->candidate_count; i++) {
         const ActorRecord *record = search->candidates[i].record;

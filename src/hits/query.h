@@ -1,24 +1,9 @@
-/* Rays, sweeps and overlaps against the hitboxes at a present or past time. Both Lua and the
+/* Rays, sweeps and overlaps against hitboxes and levels at a present or past time. Both Lua and the
  * protocol call these. */
 #pragma once
 #include "history/history_time.h"
+#include "hits/hit.h"
 #include "hits/query_check.h"
-
-typedef struct {
-    uint32_t actor_id;
-    const char *actor; /* valid until the world next changes */
-    const char *name;  /* of the hitbox */
-    const Hitbox *hitbox;
-    double distance; /* along the way; for an overlap, from its position */
-    DVec3 position, normal;
-} Hit;
-
-typedef struct {
-    int64_t tick;
-    double time;
-    Hit *items; /* nearest first, and otherwise in the order of spawning and of the script */
-    int count;
-} Hits;
 
 /* The hits are in `scratch`. Nothing that is hashed changes. */
 bool world_query(World *world, const Query *query, Arena *scratch, Hits *hits, Error *err);

@@ -119,8 +119,17 @@ static bool check_tags(const World *world, const Names *tags, Error *err)
     return true;
 }
 
+static bool check_levels(const World *world, const Names *chosen, Error *err)
+{
+    for (int i = 0; chosen && i < chosen->count; i++) {
+        if (names_require(&world->definition->levels.names, "level", chosen->items[i], err) < 0)
+            return false;
+    }
+    return true;
+}
+
 bool query_check(const World *world, const Query *query, QueryShape *volume, int *limit, Error *err)
 {
     return make_volume(query, volume, err) && read_limit(query->limit, limit, err) &&
-           check_tags(world, &query->tags, err);
+           check_tags(world, &query->tags, err) && check_levels(world, query->levels, err);
 }

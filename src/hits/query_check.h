@@ -15,6 +15,8 @@ typedef struct {
     bool as_recipes;     /* see history_time_use_recipes */
     const double *limit; /* on the number of hits */
     Names ignore, tags;
+    const Names *levels; /* only these */
+    bool skips_hitboxes;
     const HistoryTime *moment;                              /* in place of `time` and `rate` */
     bool (*admits)(const void *context, const char *actor); /* whether it may be hit */
     const void *context;

@@ -9,6 +9,7 @@
 #include "character/posed_hitboxes.h"
 #include "history/history.h"
 #include "history/history_time.h"
+#include "hits/blocking.h"
 #include "hits/broad_phase.h"
 #include "rig/affine.h"
 #include "world/actor_table.h"
@@ -51,6 +52,7 @@ typedef struct {
     Convex blade[LANES];
     Convex bound;       /* a sphere, around all of those */
     double spared_team; /* 0 for none */
+    WeaponPath path;    /* only if levels can block it */
     Arena *scratch;
 } WeaponSweep;
 
@@ -376,6 +378,22 @@ static void place_instants(const Actor *actor, const TickMotion *motion, Placeme
     }
 }
 
+/* A weapon on no joint is held at its actor's origin if that is attached, and otherwise by nothing.
+ */
+static void trace_grip(WeaponSweep *sweep, const PosedInstants *posed, int frame)
+{
+    const World *world = sweep->actor->world;
+    WeaponPath *path = &sweep->path;
+    path->blade = sweep->blade;
+    path->holder = world_actor_with_id(world, attachment_root(world, sweep->actor->id));
+    path->body = point_of(actor_motion(path->holder, sweep->scratch).start.position);
+    for (int lane = 0; lane < LANES; lane++)
+        path->grips[lane] = frame < 0 && path->holder == sweep->actor
+                                ? sweep->blade[lane].centre
+                                : basis_point(&posed->bases[lane],
+                                              posed_hitboxes_origin(&posed->hitboxes[lane], frame));
+}
+
 static void trace_blade(WeaponSweep *sweep)
 {
     const Actor *actor = sweep->actor;
@@ -390,6 +408,8 @@ static void trace_blade(WeaponSweep *sweep)
             path.bases[lane] = basis_of(places[lane]);
     }
     trace(&path, &own->weapons[sweep->weapon].shape, sweep->blade);
+    if (own->weapons[sweep->weapon].level_count)
+        trace_grip(sweep, &path, own->weapons[sweep->weapon].shape.at.frame);
     Convex *bound = &sweep->bound;
     bound->centre = sweep->blade[LANES / 2].centre;
     for (const Convex *blade = sweep->blade; blade < sweep->blade + LANES; blade++)
@@ -401,17 +421,23 @@ static void sweep_weapon(Actor *actor, int index, const BroadPhase *broad, Arena
 {
     const Weapon *weapon = &actor->character->hitboxes.weapons[index];
     Swing *swing = actor_swing(actor, weapon);
+    if (swing->touch == SWING_IS_BLOCKED)
+        return;
     ArenaMark mark = arena_mark(scratch);
     WeaponSweep sweep = {actor, index, .scratch = scratch};
     if (value_get(&weapon->friendly_fire, actor->run.state->cells) == 0)
         sweep.spared_team = team_of(actor);
     trace_blade(&sweep);
+    Blocking blocking = blocking_find(actor, weapon, &sweep.path, scratch);
     WeaponHit *hits;
     int count = find_hits(&sweep, broad, &hits);
     for (int i = 0; i < count && swing->target_count < weapon->max_targets; i++) {
+        if (!blocking_allows(&blocking, &sweep.path, hits[i].when, hits[i].contact.position))
+            continue;
         swing->targets[swing->target_count++] = hits[i].target->id;
         report(&sweep, &hits[i]);
     }
+    blocking_report(&blocking, actor, index);
     arena_rewind(scratch, mark);
 }
 

@@ -10,6 +10,7 @@
 
 /* As a script declares it. */
 typedef struct {
+    int first_with_model; /* the first level with the same model, which alone has the next three */
     const char *model_path;
     Names model_references; /* as a Character's, and so is the next */
     Bytes model_glb;
@@ -45,6 +46,14 @@ typedef struct {
 
 PlacedLevel level_place(const LevelTree *tree, Placement placement, int level, uint32_t actor);
 
+/* For one that rides on an actor at `carrier`. */
+PlacedLevel level_place_on(const Levels *levels, int level, Placement carrier, uint32_t actor);
+
+static inline bool levels_ride(const Levels *levels)
+{
+    return levels->fixed.count < levels->names.count;
+}
+
 /* NULL if that level is not in the set. */
 const PlacedLevel *level_set_find(LevelSet set, int level);
 
@@ -63,6 +72,13 @@ typedef struct {
     int32_t level, triangle;
     uint32_t actor; /* as its PlacedLevel's */
 } LevelHit;
+
+/* A sweep passes what only grazes a shape outside this radius. So one that rests on a floor slides
+ * along it freely, though the floor's corners were rounded. */
+static inline double level_core_radius(double radius)
+{
+    return radius - MIN(2e-5, radius / 2);
+}
 
 /* These give the first hit within `length` along a unit direction. */
 bool level_ray(LevelSet set, DVec3 origin, DVec3 direction, double length, LevelHit *hit);

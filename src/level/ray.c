@@ -1,6 +1,6 @@
 /* Rays against levels. A triangle is not grown to close the gaps beside it, since that would move
- * every outline, and put false faces in front of every inner edge. A ray that passes just outside one
- * hits its plane only if another lies just as near on the ray's other side. */
+ * every outline, and put false faces in front of every inner edge. A ray that passes just outside
+ * one hits its plane only if others lie just as near on the ray's other side. */
 #include "base/memory.h"
 #include "level/search.h"
 
@@ -9,6 +9,13 @@ static const double SEAM = 1e-9;
 
 /* A hit so soon after a gap, on a face that is within 45 degrees of the gap's, is the truer one. */
 static const double SAME_SURFACE = 4 * LEVEL_GAP, SAME_FACING = 0.7;
+
+/* Across the corners of four tiles. */
+static const double WIDEST_SPAN = 1.5 * LEVEL_GAP;
+
+/* Two angles make a half turn where their cosines add up to 0. This allows for a gap whose sides
+ * are 8 degrees from parallel. */
+static const double NEARLY_HALF_TURN = 0.01;
 
 typedef struct {
     LevelSet set;
@@ -20,22 +27,31 @@ typedef struct {
     bool closes_gaps; /* in the second pass */
 } RaySearch;
 
+/* About a point where a ray crosses the plane of a triangle, just beyond that triangle's edge. */
 typedef struct {
-    DVec3 crossing, edge, direction;
-    bool is_closed;
+    DVec3 crossing, edge, normal, direction;
+    /* Within the plane, how far round from that edge other triangles are, to each side. */
+    double cosines[2];
+    bool is_under_edge;
 } GapSearch;
 
-static void find_other_side(void *context, const LevelTriangle *triangle)
+static void add_neighbour(void *context, const LevelTriangle *triangle)
 {
     GapSearch *gap = context;
-    DVec3 other = triangle_nearest(triangle, gap->crossing);
-    DVec3 a = point_sub(gap->edge, gap->crossing), b = point_sub(other, gap->crossing);
-    double along = point_dot(a, gap->direction) * point_dot(b, gap->direction);
-    /* The widest span is across the corners of four tiles. */
-    if (point_dot(a, b) >= MAX(along, 0) || point_length(point_sub(a, b)) > 1.5 * LEVEL_GAP)
+    DVec3 a = point_sub(gap->edge, gap->crossing);
+    DVec3 b = point_sub(triangle_nearest(triangle, gap->crossing), gap->crossing);
+    if (point_length(point_sub(a, b)) > WIDEST_SPAN)
         return;
+    DVec3 flat = point_add_scaled(b, gap->normal, -point_dot(b, gap->normal));
+    if (point_length(flat) > 0.01 * point_length(b)) {
+        double *cosine = &gap->cosines[point_dot(point_cross(a, flat), gap->normal) > 0];
+        *cosine = MIN(*cosine, point_dot(a, flat) / (point_length(a) * point_length(flat)));
+        return;
+    }
+    /* Tiles at two heights, where the ray slants in between. */
     DVec3 from_edge = point_sub(triangle_nearest(triangle, gap->edge), gap->edge);
-    gap->is_closed |= point_length(from_edge) > SEAM;
+    gap->is_under_edge |= point_dot(a, gap->direction) * point_dot(b, gap->direction) > 0 &&
+                          point_length(from_edge) > 1000 * SEAM;
 }
 
 static bool is_in_gap(const RaySearch *search, const LevelTriangle *triangle,
@@ -47,11 +63,11 @@ static bool is_in_gap(const RaySearch *search, const LevelTriangle *triangle,
         fabs(point_dot(exact->normal, level_direction_out(level, triangle->normal))) > SAME_FACING)
         return false;
     GapSearch gap = {level_point_out(level, crossing->position), level_point_out(level, edge),
-                     level_direction_out(level, search->direction), false};
-    DVec3 reach = {1.5 * LEVEL_GAP, 1.5 * LEVEL_GAP, 1.5 * LEVEL_GAP};
-    LevelBox box = {point_sub(gap.edge, reach), point_add_scaled(gap.edge, reach, 1)};
-    level_visit(search->set, &box, find_other_side, &gap);
-    return gap.is_closed;
+                     level_direction_out(level, triangle->normal),
+                     level_direction_out(level, search->direction), {1, 1}, false};
+    LevelBox box = level_box_about(gap.edge, (DVec3){WIDEST_SPAN, WIDEST_SPAN, WIDEST_SPAN});
+    level_visit(search->set, &box, add_neighbour, &gap);
+    return gap.is_under_edge || gap.cosines[0] + gap.cosines[1] <= NEARLY_HALF_TURN;
 }
 
 /* Whether a point of the plane is further than a gap beyond some edge. `area` is along the normal.
@@ -73,14 +89,14 @@ static void test_triangle(RaySearch *search, const TreeTriangle *stored)
     const DVec3 corners[] = {point_of(stored->corners[0]), point_of(stored->corners[1]),
                              point_of(stored->corners[2])};
     DVec3 area = point_cross(point_sub(corners[1], corners[0]), point_sub(corners[2], corners[0]));
-    double distance = point_dot(point_sub(corners[0], search->origin), area) /
-                      point_dot(search->direction, area);
+    double distance =
+        point_dot(point_sub(corners[0], search->origin), area) / point_dot(search->direction, area);
     if (!(distance >= -SEAM && distance <= search->best->distance))
         return;
     DVec3 point = point_add_scaled(search->origin, search->direction, distance);
     if (is_far_outside(corners, area, point))
         return;
-    LevelTriangle triangle = level_triangle(search->level, stored);
+    LevelTriangle triangle = level_triangle(stored, search->level->level);
     DVec3 nearest = triangle_nearest(&triangle, point);
     double miss = point_length(point_sub(nearest, point));
     TriangleContact crossing = {distance > 0 ? distance : 0, point,
@@ -106,8 +122,12 @@ bool level_ray_at(LevelSet set, const PlacedLevel *level, DVec3 origin, DVec3 di
                   double length, LevelHit *hit)
 {
     *hit = level_no_hit(length);
-    RaySearch search = {set, level, level_point_in(level, origin),
-                        level_direction_in(level, direction), hit, .near_miss = INFINITY};
+    RaySearch search = {set,
+                        level,
+                        level_point_in(level, origin),
+                        level_direction_in(level, direction),
+                        hit,
+                        .near_miss = INFINITY};
     BoxCast cast = {search.origin, {LEVEL_GAP, LEVEL_GAP, LEVEL_GAP}, search.direction, length};
     level_tree_cast(level->tree, &cast, visit_ray, &search);
     if (search.near_miss < hit->distance - SEAM) {

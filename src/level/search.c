@@ -8,37 +8,22 @@
 /* Metres within which shapes overlap. */
 static const double TOUCHING = 1e-8;
 
-static DVec3 point_abs(DVec3 a)
-{
-    return (DVec3){fabs(a.x), fabs(a.y), fabs(a.z)};
-}
-
-static LevelBox box_about(DVec3 centre, DVec3 half_size)
-{
-    return (LevelBox){point_sub(centre, half_size), point_add_scaled(centre, half_size, 1)};
-}
-
-static LevelBox box_moved(const LevelBox *box, const Basis *by)
-{
-    Basis reach = {.axes = {point_abs(by->axes[0]), point_abs(by->axes[1]), point_abs(by->axes[2])}};
-    return box_about(basis_point(by, point_lerp(box->low, box->high, 0.5)),
-                     basis_direction(&reach, point_scale(point_sub(box->high, box->low), 0.5)));
-}
-
-static bool boxes_touch(const LevelBox *a, const LevelBox *b)
-{
-    return a->low.x <= b->high.x && b->low.x <= a->high.x && a->low.z <= b->high.z &&
-           b->low.z <= a->high.z && a->low.y <= b->high.y && b->low.y <= a->high.y;
-}
-
 PlacedLevel level_place(const LevelTree *tree, Placement placement, int level, uint32_t actor)
 {
     PlacedLevel placed = {tree, placement, basis_of(placement), .level = level, .actor = actor};
     Quat turn = placement.rotation;
-    placed.is_moved = !glms_vec3_eq(placement.position, 0) || turn.x != 0 || turn.y != 0 || turn.z != 0;
+    placed.is_moved =
+        !glms_vec3_eq(placement.position, 0) || turn.x != 0 || turn.y != 0 || turn.z != 0;
     placed.to_tree = basis_inverse(&placed.to_world);
-    placed.bounds = placed.is_moved ? box_moved(&tree->bounds, &placed.to_world) : tree->bounds;
+    placed.bounds =
+        placed.is_moved ? level_box_moved(&tree->bounds, &placed.to_world) : tree->bounds;
     return placed;
+}
+
+PlacedLevel level_place_on(const Levels *levels, int level, Placement carrier, uint32_t actor)
+{
+    const Level *own = &levels->items[level];
+    return level_place(own->tree, placement_compose(carrier, own->placement), level, actor);
 }
 
 const PlacedLevel *level_set_find(LevelSet set, int level)
@@ -53,9 +38,9 @@ const PlacedLevel *level_set_find(LevelSet set, int level)
 void level_keep_nearer(const PlacedLevel *level, const LevelTriangle *triangle,
                        const TriangleContact *contact, LevelHit *best)
 {
-    bool is_earlier = level->level != best->level ? level->level < best->level
-                                                  : triangle->index < best->triangle;
-    if (contact->distance < best->distance || (contact->distance == best->distance && is_earlier))
+    LevelHit place = {.level = level->level, .triangle = triangle->index};
+    if (contact->distance < best->distance ||
+        (contact->distance == best->distance && level_hit_is_earlier(&place, best)))
         *best = (LevelHit){contact->distance,
                            level_point_out(level, contact->position),
                            level_direction_out(level, contact->normal),
@@ -63,18 +48,6 @@ void level_keep_nearer(const PlacedLevel *level, const LevelTriangle *triangle,
                            level->level,
                            triangle->index,
                            level->actor};
-}
-
-/* Whether the triangle's own box touches `box`. */
-static bool may_touch(const TreeTriangle *triangle, const LevelBox *box)
-{
-    const Vec3 *c = triangle->corners;
-    return MIN(c[0].y, MIN(c[1].y, c[2].y)) <= box->high.y &&
-           MAX(c[0].y, MAX(c[1].y, c[2].y)) >= box->low.y &&
-           MIN(c[0].x, MIN(c[1].x, c[2].x)) <= box->high.x &&
-           MAX(c[0].x, MAX(c[1].x, c[2].x)) >= box->low.x &&
-           MIN(c[0].z, MIN(c[1].z, c[2].z)) <= box->high.z &&
-           MAX(c[0].z, MAX(c[1].z, c[2].z)) >= box->low.z;
 }
 
 typedef struct {
@@ -89,9 +62,9 @@ static double visit_in_box(void *context, const TreeTriangle *triangles, int cou
     const BoxSearch *search = context;
     const PlacedLevel *level = search->level;
     for (int i = 0; i < count; i++) {
-        if (!may_touch(&triangles[i], &search->box))
+        if (!tree_triangle_touches(&triangles[i], &search->box))
             continue;
-        LevelTriangle triangle = level_triangle(level, &triangles[i]);
+        LevelTriangle triangle = level_triangle(&triangles[i], level->level);
         if (level->is_moved) {
             for (int corner = 0; corner < 3; corner++)
                 triangle.corners[corner] = basis_point(&level->to_world, triangle.corners[corner]);
@@ -105,10 +78,10 @@ static double visit_in_box(void *context, const TreeTriangle *triangles, int cou
 void level_visit(LevelSet set, const LevelBox *box, TriangleVisitor *visit, void *context)
 {
     for (const PlacedLevel *level = set.items; level < set.items + set.count; level++) {
-        if (!boxes_touch(&level->bounds, box))
+        if (!level_boxes_touch(&level->bounds, box))
             continue;
-        BoxSearch search = {level, level->is_moved ? box_moved(box, &level->to_tree) : *box, visit,
-                            context};
+        BoxSearch search = {level, level->is_moved ? level_box_moved(box, &level->to_tree) : *box,
+                            visit, context};
         level_tree_search(level->tree, &search.box, visit_in_box, &search);
     }
 }
@@ -164,14 +137,25 @@ static BoxCast box_of_capsule(const LevelCapsule *capsule, double margin)
                                           point_abs(point_sub(capsule->to, capsule->from)), 0.5)};
 }
 
+/* Whether a capsule that touches after `travelled` would go on to more than graze the triangle. */
+static bool goes_in(const LevelTriangle *triangle, const ShapeSearch *search, double travelled)
+{
+    const LevelCapsule *whole = &search->capsule;
+    LevelCapsule core = {point_add_scaled(whole->from, search->direction, travelled),
+                         point_add_scaled(whole->to, search->direction, travelled),
+                         level_core_radius(whole->radius)};
+    TriangleContact contact;
+    return triangle_cast(triangle, &core, search->direction, INFINITY, &contact);
+}
+
 static double visit_sweep(void *context, const TreeTriangle *triangles, int count)
 {
     const ShapeSearch *search = context;
     for (int i = 0; i < count; i++) {
-        LevelTriangle triangle = level_triangle(search->level, &triangles[i]);
+        LevelTriangle triangle = level_triangle(&triangles[i], search->level->level);
         TriangleContact contact;
         if (triangle_cast(&triangle, &search->capsule, search->direction, search->best->distance,
-                          &contact))
+                          &contact) && goes_in(&triangle, search, contact.distance))
             level_keep_nearer(search->level, &triangle, &contact, search->best);
     }
     return search->best->distance;
@@ -197,14 +181,14 @@ static double visit_nearest(void *context, const TreeTriangle *triangles, int co
 {
     const ShapeSearch *search = context;
     for (int i = 0; i < count; i++) {
-        LevelTriangle triangle = level_triangle(search->level, &triangles[i]);
+        LevelTriangle triangle = level_triangle(&triangles[i], search->level->level);
         TriangleContact gap = triangle_gap(&triangle, &search->capsule);
         if (gap.distance <= search->best->distance &&
             (!search->shape ||
              triangle_gap_to_convex(&triangle, search->shape).distance <= TOUCHING))
             level_keep_nearer(search->level, &triangle, &gap, search->best);
     }
-    return 0;
+    return MAX(search->best->distance, 0);
 }
 
 bool level_nearest(LevelSet set, const LevelCapsule *capsule, double within, LevelHit *hit)
@@ -213,7 +197,7 @@ bool level_nearest(LevelSet set, const LevelCapsule *capsule, double within, Lev
     for (const PlacedLevel *level = set.items; level < set.items + set.count; level++) {
         ShapeSearch search = {level, capsule_in(level, capsule), .best = hit};
         BoxCast reach = box_of_capsule(&search.capsule, hit->distance);
-        LevelBox box = box_about(reach.centre, reach.half_size);
+        LevelBox box = level_box_about(reach.centre, reach.half_size);
         level_tree_search(level->tree, &box, visit_nearest, &search);
     }
     return level_is_hit(hit);
@@ -224,12 +208,10 @@ bool level_overlap(LevelSet set, const Convex *shape, DVec3 point, LevelHit *hit
     *hit = level_no_hit(INFINITY);
     for (const PlacedLevel *level = set.items; level < set.items + set.count; level++) {
         Convex moved = convex_moved(shape, &level->to_tree);
-        DVec3 own = level_point_in(level, point), half = {moved.radius, moved.radius, moved.radius};
-        for (int i = 0; i < moved.axis_count; i++)
-            half = point_add_scaled(half, point_abs(moved.axes[i]), 1);
+        DVec3 own = level_point_in(level, point);
         ShapeSearch search = {level, {own, own, 0}, .shape = &moved, .best = hit};
-        LevelBox box = box_about(moved.centre, half);
-        level_tree_search(level->tree, &box, visit_nearest, &search);
+        LevelBox box = level_box_of(&moved, TOUCHING);
+        level_tree_search_near(level->tree, &box, own, visit_nearest, &search);
     }
     return level_is_hit(hit);
 }

@@ -3,11 +3,7 @@
 #include <stdint.h>
 
 #include "base/arena.h"
-#include "math/convex.h"
-
-typedef struct {
-    DVec3 low, high;
-} LevelBox;
+#include "level/box.h"
 
 typedef struct {
     Vec3 corners[3];
@@ -40,8 +36,12 @@ typedef struct {
 /* Is given the triangles of a leaf. Returns the length beyond which no more are wanted. */
 typedef double TreeVisitor(void *context, const TreeTriangle *triangles, int count);
 
-/* Both visit at least every triangle whose own box is touched. The first goes roughly from near to
- * far, and the second ignores what the visitor returns. */
+/* Each visits at least every triangle whose own box is touched. The first goes roughly from near to
+ * far, and the second stops only at a negative length. */
 void level_tree_cast(const LevelTree *tree, const BoxCast *cast, TreeVisitor *visit, void *context);
 void level_tree_search(const LevelTree *tree, const LevelBox *box, TreeVisitor *visit,
                        void *context);
+
+/* The same as the last, from near `point` to far from it. */
+void level_tree_search_near(const LevelTree *tree, const LevelBox *box, DVec3 point,
+                            TreeVisitor *visit, void *context);

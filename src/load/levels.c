@@ -92,21 +92,25 @@ int native_build_level(lua_State *lua)
 static void item_level(const TableReader *reader, void *item)
 {
     const Loader *loader = loader_of(reader->lua);
-    const Model *model = loader->models.items[read_int(reader, "model")].model;
     double turn[4];
     read_numbers_into(reader, "rotation", turn, 4);
     int tag_count;
     const char **tags = READ_LIST(reader, "tags", const char *, item_text, &tag_count);
-    *(Level *)item = (Level){
-        .model_path = arena_text(reader->arena, model->files[0]),
-        .model_references = names_build(reader->arena, model->references, model->reference_count),
-        .model_glb = bytes_copy(reader->arena, model->as_glb),
-        .tree = loader->trees.items[read_int(reader, "tree")],
-        .placement = {read_vec3(reader, "position"),
-                      {{(float)turn[0], (float)turn[1], (float)turn[2], (float)turn[3]}}},
-        .actor = read_string(reader, "actor"),
-        .tags = names_build(reader->arena, tags, tag_count),
-        .description = read_bytes(reader, "description")};
+    Level *level = item;
+    *level =
+        (Level){.first_with_model = read_int(reader, "first_with_model"),
+                .tree = loader->trees.items[read_int(reader, "tree")],
+                .placement = {read_vec3(reader, "position"),
+                              {{(float)turn[0], (float)turn[1], (float)turn[2], (float)turn[3]}}},
+                .actor = read_string(reader, "actor"),
+                .tags = names_build(reader->arena, tags, tag_count),
+                .description = read_bytes(reader, "description")};
+    if (!read_flag(reader, "is_first"))
+        return;
+    const Model *model = loader->models.items[read_int(reader, "model")].model;
+    level->model_path = arena_text(reader->arena, model->files[0]);
+    level->model_references = names_build(reader->arena, model->references, model->reference_count);
+    level->model_glb = bytes_copy(reader->arena, model->as_glb);
 }
 
 Levels read_levels(const TableReader *reader)

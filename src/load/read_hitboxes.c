@@ -44,6 +44,7 @@ static void item_weapon(const TableReader *reader, void *item)
                        .enabled = read_value(reader, "enabled"),
                        .friendly_fire = read_value(reader, "friendly_fire"),
                        .max_targets = read_int(reader, "max_targets")};
+    weapon->levels = READ_LIST(reader, "levels", int, item_int, &weapon->level_count);
     item_shape(reader, &weapon->shape);
 }
 

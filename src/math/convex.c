@@ -275,6 +275,12 @@ static bool has_touched(Separation *gap, double tolerance, DVec3 *approach)
 /* The gap along a fixed direction is concave in time, so it stays above the straight line to its
  * final value, and the shapes cannot meet before that line reaches zero. Rotating faces that are
  * nearly touching would creep for ever by that rule, so in the end a step has a least length. */
+static double advance(double t, double gap, double gap_at_end, int steps)
+{
+    double safe = (1 - t) * gap / (gap - gap_at_end);
+    return fmin(t + fmax(safe, steps < MAX_ADVANCES ? 0 : MIN_STEP), 1);
+}
+
 double convex_meet(const Convex a[2], const Convex b[2], double tolerance, Separation *contact)
 {
     double t = 0;
@@ -287,8 +293,7 @@ double convex_meet(const Convex a[2], const Convex b[2], double tolerance, Separ
         double at_end = convex_gap_along(&a[1], &b[1], approach);
         if (t == 1 || !(at_end <= tolerance / 2))
             return -1;
-        double safe = (1 - t) * contact->distance / (contact->distance - at_end);
-        t = fmin(t + fmax(safe, i < MAX_ADVANCES ? 0 : MIN_STEP), 1);
+        t = advance(t, contact->distance, at_end, i);
     }
 }
 
@@ -310,4 +315,21 @@ double convex_cast(const Convex *a, DVec3 direction, double length, const Convex
         moved.centre = point_add_scaled(moved.centre, direction, step);
     }
     return -1;
+}
+
+double convex_meet_hull(const Convex a[2], const DVec3 *points, int count, double tolerance,
+                        Separation *contact)
+{
+    double t = 0;
+    DVec3 approach = {0};
+    for (int i = 0;; i++) {
+        Convex shape = shape_at(a, t);
+        *contact = convex_gap_to_hull(&shape, points, count);
+        if (has_touched(contact, tolerance, &approach))
+            return t;
+        double at_end = convex_gap_along(&a[1], &(Convex){.centre = contact->position}, approach);
+        if (t == 1 || !(at_end <= tolerance / 2))
+            return -1;
+        t = advance(t, contact->distance, at_end, i);
+    }
 }

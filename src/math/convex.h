@@ -91,3 +91,7 @@ double convex_meet(const Convex a[2], const Convex b[2], double tolerance, Separ
  * Returns how far it gets, or -1. */
 double convex_cast(const Convex *a, DVec3 direction, double length, const Convex *b,
                    double tolerance, Separation *contact);
+
+/* convex_meet, for the convex hull of some points that stand still in place of `b`. */
+double convex_meet_hull(const Convex a[2], const DVec3 *points, int count, double tolerance,
+                        Separation *contact);

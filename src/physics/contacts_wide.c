@@ -3,15 +3,10 @@
  * The plane is that of the first contact, so nothing passes through, however fast. */
 #include "physics/closest_point.h"
 
-/* Things this near get a plane too, since other constraints may yet move them. */
-static const float MARGIN = 0.01f;
 /* Things this near may be lying on the collider. */
 static const float RESTING_GAP = 0.005f;
-/* Metres a second at which what starts inside is let out. All at once would fling it. */
-static const float ESCAPE_SPEED = 2;
 /* A pair that closes by this part of its two radii in a substep is swept. */
 static const float FAST_PART = 0.5f;
-static const float NO_PLANE = -1e30f;
 enum { ADVANCES = 5 };
 
 /* An obstacle's whole path in this substep. */
@@ -43,7 +38,7 @@ static ColliderPath path_of(const Solver *solver, const ColliderState *obstacle)
                             wvec_length(wvec_sub(obstacle->end.v[i + 1], obstacle->start.v[i + 1]));
     }
     path.reach = path.reach + obstacle->radius + 0.5f * wvec_length(path.step) + path.spin +
-                 solver->pin_speed + MARGIN;
+                 solver->pin_speed + CONTACT_MARGIN;
     return path;
 }
 
@@ -175,7 +170,7 @@ WIDE_INLINE Wide touch(Solver *solver, const ColliderPath *path, Shape shape,
         closest_on_shape(shape, obstacle, &obstacle->start, segment->start, segment->way, is_point);
     Wide travel = wvec_length(wvec_sub(segment->step, path->step)) + segment->spin + path->spin;
     Wide room = room_for(obstacle, segment, closest.part), gap = closest.distance - room;
-    near = wide_if_less(gap, travel + solver->pin_speed + MARGIN, near, wide(0));
+    near = wide_if_less(gap, travel + solver->pin_speed + CONTACT_MARGIN, near, wide(0));
     if (!wide_any_less(wide(0.5f), near))
         return near;
     if (shape != SHAPE_BOX)
@@ -302,7 +297,7 @@ WIDE_INLINE void add_wall(Solver *solver, const ColliderState *obstacle, int ind
     WideVec start = core_point(&obstacle->start, obstacle->vectors, closest),
             end = core_point(&obstacle->end, obstacle->vectors, closest);
     Wide gap = wvec_dot(closest->normal, wvec_sub(p->at, end)) - room;
-    Wide reach = wvec_length(wvec_sub(p->at, p->previous)) + solver->pin_speed + MARGIN;
+    Wide reach = wvec_length(wvec_sub(p->at, p->previous)) + solver->pin_speed + CONTACT_MARGIN;
     add_contact(solver, obstacle, obstacle->vectors,
                 (ContactCandidate){index, index, closest, room,
                                    wvec_dot(closest->normal, wvec_sub(p->previous, start)) - room,
@@ -342,6 +337,10 @@ void find_contacts(Solver *solver)
     solver->contact_count = 0;
     for (int index = 0; index < body->collider_count; index++) {
         const ColliderState *obstacle = &solver->obstacles[body->colliders[index]];
+        if (obstacle->collider->shape == SHAPE_LEVEL) {
+            collide_level(solver, obstacle);
+            continue;
+        }
         if (obstacle->collider->inside || obstacle->collider->shape == SHAPE_PLANE) {
             for (int i = 0; i < body->particle_count; i++) {
                 if (!body->particles[i].pinned)

@@ -2,6 +2,7 @@
  * into the pose. */
 #pragma once
 #include "graph/params.h"
+#include "level/level.h"
 #include "pose/kernels.h"
 #include "rig/affine.h"
 
@@ -15,7 +16,7 @@ typedef struct {
     Value offset[3]; /* metres along the frame's axes */
 } Anchor;
 
-typedef enum { SHAPE_SPHERE, SHAPE_CAPSULE, SHAPE_BOX, SHAPE_PLANE } Shape;
+typedef enum { SHAPE_SPHERE, SHAPE_CAPSULE, SHAPE_BOX, SHAPE_PLANE, SHAPE_LEVEL } Shape;
 
 typedef struct {
     Shape shape;
@@ -23,6 +24,7 @@ typedef struct {
     Anchor at, to; /* `to` is a capsule's other end */
     Vec3 axes[3];  /* in the frame: a box's own, or first a plane's normal */
     Value radius, size[3], friction;
+    int level; /* its place among the world's, if it is one */
     /* The first body to meet it, if that is solved after one that swings it; or NULL. */
     const struct Body *first_dependent;
 } Collider;
@@ -208,6 +210,7 @@ typedef struct {
     float first, spacing; /* when they end, as parts of the tick */
     float left_over;      /* the part of a substep between the last and the end of the tick */
     Vec3 gravity;
+    LevelSet levels;       /* as they are at the end of the tick */
     const WindSample *air; /* one for each, and one at least; NULL when it is calm */
 } Substeps;
 

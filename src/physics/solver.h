@@ -4,6 +4,7 @@
  * A lane's result must not depend on its neighbours, which differ between kernel sets. So work that
  * wide_any_less may skip ends in a select that leaves the other lanes as they were. */
 #pragma once
+#include "level/planes.h"
 #include "math/wide_geometry.h"
 #include "physics/state.h"
 
@@ -46,14 +47,14 @@ typedef struct {
 } LinkState;
 
 /* A collider at one moment: a sphere's centre; a capsule's end and the vector to the other; a box's
- * centre and axes; or a point of a plane and its normal. */
+ * centre and axes, or a level's origin and axes; or a point of a plane and its normal. */
 typedef struct {
     WideVec v[COLLIDER_VECTORS];
 } ColliderPose;
 
 static inline int shape_vectors(Shape shape)
 {
-    return shape == SHAPE_SPHERE ? 1 : shape == SHAPE_BOX ? 4 : 2;
+    return shape == SHAPE_SPHERE ? 1 : shape == SHAPE_BOX || shape == SHAPE_LEVEL ? 4 : 2;
 }
 
 typedef struct {
@@ -61,6 +62,7 @@ typedef struct {
     int vectors;                /* that its shape uses */
     ColliderPose stored, after; /* as the last tick left it, and at the end of this one */
     Wide radius, half[3], friction;
+    const LevelTree *tree; /* of a level; NULL while its actor is not there */
     /* For the body being solved. */
     ColliderPose before;
     ColliderPose start, end; /* of this substep */
@@ -79,6 +81,13 @@ typedef struct {
     bool is_bone;
     int next_end; /* of those whose ends are near that sphere, or -1 */
 } Segment;
+
+/* Metres. Things this near get a plane too, since other constraints may yet move them. */
+#define CONTACT_MARGIN 0.01f
+/* Metres a second at which what starts inside is let out. All at once would fling it. */
+#define ESCAPE_SPEED 2.0f
+/* The offset of a contact in a lane that has none. */
+#define NO_PLANE (-1e30f)
 
 /* Keeps the point `part` of the way from a to b on one side of a plane. */
 typedef struct {
@@ -116,6 +125,7 @@ typedef struct {
     LinkState *links;
     Segment *segments;
     Contact *contacts;
+    LevelPlane *behind; /* for each particle and lane: the face that it is through, if `part` > 0 */
     int contact_count;
     Wide pin_speed; /* the most that a pinned particle outruns what hangs from it in this substep */
 } Solver;
@@ -300,6 +310,8 @@ WIDE_INLINE WideQuat rotation_between(WideVec from, WideVec to)
 #define keep_limits WIDE_NAME(keep_limits)
 #define limit_bone WIDE_NAME(limit_bone)
 #define find_contacts WIDE_NAME(find_contacts)
+#define place_level WIDE_NAME(place_level)
+#define collide_level WIDE_NAME(collide_level)
 #define keep_contacts WIDE_NAME(keep_contacts)
 #define remember_slip WIDE_NAME(remember_slip)
 #define write_results WIDE_NAME(write_results)
@@ -330,6 +342,10 @@ void keep_limits(const Solver *solver);
 
 /* A bone's unit direction, held within its limits. */
 WideVec limit_bone(const Solver *solver, int particle, WideVec direction);
+
+/* Gives a level's obstacle its tree and poses, and stores the new pose in `state`. */
+void place_level(const Solver *solver, ColliderState *obstacle, Wide *state);
+void collide_level(Solver *solver, const ColliderState *obstacle);
 
 void find_contacts(Solver *solver);
 void keep_contacts(const Solver *solver);

@@ -81,6 +81,10 @@ static void place_obstacle(const Solver *solver, int index)
     Wide growth = growth_of(solver, collider->at.frame);
     obstacle->radius = wide_max(solver_value(solver, &collider->radius), wide(0)) * growth;
     obstacle->friction = wide_max(solver_value(solver, &collider->friction), wide(0));
+    if (collider->shape == SHAPE_LEVEL) {
+        place_level(solver, obstacle, solver->state + STATE_COLLIDERS + COLLIDER_FLOATS * index);
+        return;
+    }
     if (collider->shape == SHAPE_BOX)
         size_box(solver, obstacle, growth);
 
@@ -155,6 +159,8 @@ static void take_scratch(Solver *solver, Arena *scratch)
     solver->limits = TAKE_WIDES(scratch, ConeLimit, particles);
     solver->links = TAKE_WIDES(scratch, LinkState, links);
     solver->contacts = TAKE_WIDES(scratch, Contact, contacts);
+    solver->behind = ARENA_TAKE(scratch, LevelPlane,
+                                solver->substeps->levels.count ? particles * WIDE_LANES : 0);
     solver->segments = TAKE_WIDES(scratch, Segment, particles + links);
 }
 

@@ -34,6 +34,8 @@ static const StateField FOOT_FIELDS[] = {
     STATE_MEMORY("unsupported", Foot, unsupported),
     STATE_MEMORY("ground", Foot, ground.height),
     STATE_MEMORY("normal", Foot, ground.normal),
+    STATE_MEMORY("carrier", Foot, carrier),
+    STATE_MEMORY("carrier_at", Foot, carrier_at),
     STATE_FIELD("shift", Foot, shift),
     STATE_FIELD_AS(ROLE_ROTATION, "tilt", Foot, tilt),
     {0},
@@ -167,6 +169,8 @@ static PelvisNeed latch_leg(LegTick *tick, Foot *foot, const PoseContext *contex
     lock_foot(tick, foot);
     float ground = foot_follow_ground(tick, foot), floor = foot_floor(foot);
     place_foot(tick, foot);
+    if (tick->feet->on_riding_levels)
+        foot_find_carrier(tick, foot);
     float highest = placement.position.y + pelvis_for(leg, &limb, foot);
     float soon = MAX(floor + foot->speed * PELVIS_LEAD, ground);
     return (PelvisNeed){MIN(MIN(floor, soon), highest), highest};
@@ -209,6 +213,16 @@ static void move_pelvis(const LegTick *body, FeetState *state, const PelvisNeed 
         state->feet[i].shift.y += MAX(floor - needs[i].highest, 0);
 }
 
+/* A lift's rise is no step, and is not smoothed as one. */
+static void follow_carriers(const LegTick *body, FeetState *state)
+{
+    float rise = 0;
+    for (int i = 0; i < body->feet->leg_count; i++)
+        rise += foot_follow_carrier(body, &state->feet[i]) / (float)body->feet->leg_count;
+    state->level += rise;
+    state->pelvis_floor += rise;
+}
+
 static void latch(const PoseStage *stage, void *memory, const LatchContext *latching)
 {
     const Feet *feet = stage->part;
@@ -220,14 +234,15 @@ static void latch(const PoseStage *stage, void *memory, const LatchContext *latc
         return;
     }
     PoseContext context = latching->pose_before(latching->owner, stage);
+    LegTick body = {.feet = feet, .leg = feet->legs, .latching = latching, .restarts = restarts};
+    if (feet->on_levels)
+        body.levels = latching->find_levels(latching->owner);
+    if (feet->on_riding_levels)
+        follow_carriers(&body, state);
     float level = latching->placement.position.y, climb = level - state->level;
-    LegTick body = {.feet = feet,
-                    .leg = feet->legs,
-                    .latching = latching,
-                    .restarts = restarts,
-                    .climb = climb,
-                    .steady_climb = MIN(fabsf(climb), fabsf(state->climb)),
-                    .pelvis_floor = state->pelvis_floor};
+    body.climb = climb;
+    body.steady_climb = MIN(fabsf(climb), fabsf(state->climb));
+    body.pelvis_floor = state->pelvis_floor;
     if (feet->smooth > 0)
         body.decay = (float)exact_exp(-(double)latching->seconds / feet->smooth);
     state->level = level;
@@ -295,7 +310,7 @@ void feet_make_stage(Feet *feet, const PoseContext *rest, PoseStage *stage)
     stage->kind = &kind;
     stage->part = feet;
     stage->state_size = sizeof(FeetState) + sizeof(Foot) * (size_t)feet->leg_count;
-    stage->reads_world = feet->ground_function != 0;
+    stage->reads_world = feet->ground_function != 0 || feet->on_riding_levels;
     if (feet->pelvis >= 0)
         stage_write_joint(rest->skeleton, stage, feet->pelvis);
     for (Leg *leg = feet->legs; leg < feet->legs + feet->leg_count; leg++) {

@@ -19,9 +19,10 @@ typedef struct {
 typedef struct {
     Leg *legs;
     int leg_count;
-    int pelvis;          /* or -1 to leave it be */
-    int ground_function; /* or 0 */
-    int height_function; /* the same, without the work of finding a normal */
-    float smooth;        /* seconds */
+    int pelvis;                       /* or -1 to leave it be */
+    int ground_function;              /* or 0 */
+    int height_function;              /* the same, without the work of finding a normal */
+    bool on_levels, on_riding_levels; /* it has no function, and the world has such */
+    float smooth;                     /* seconds */
     float max_step, max_tilt, lock_height, lock_distance; /* metres and radians */
 } Feet;

@@ -82,6 +82,8 @@ static float seconds_to_rise(FootBounds bounds, float speed, float rise)
 
 static bool query_ground(const LegTick *tick, int function, Vec3 point, Ground *found)
 {
+    if (tick->levels.count)
+        return foot_find_level_ground(tick, point, found);
     return function && tick->latching->find_ground(tick->latching->owner, function, point, found);
 }
 

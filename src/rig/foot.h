@@ -15,6 +15,8 @@ typedef struct {
     float lag, speed;      /* of its floor: above that ground, and upward */
     float depth;           /* in ground that it could not be kept out of */
     float unsupported;     /* 1 if there is no ground under it */
+    float carrier;         /* 1 + the level under it, if that rides on an actor; otherwise 0 */
+    Placement carrier_at;
     /* The result. */
     Vec3 shift;
     Quat tilt;
@@ -32,6 +34,7 @@ typedef struct {
     const Leg *leg;
     const double *inputs; /* the leg's */
     const LatchContext *latching;
+    LevelSet levels;
     bool restarts;         /* nothing is remembered */
     float climb;           /* the actor's, in metres since the last latch */
     float steady_climb;    /* the same without sign, and without what has lasted only one tick */
@@ -68,3 +71,12 @@ float bounded_height(FootBounds bounds, float height, float speed, float goal, f
 /* Updates what the foot remembers of the ground and of steps. Returns the height of the ground now
  * under the foot. */
 float foot_follow_ground(const LegTick *tick, Foot *foot);
+
+/* These three are in rig/foot_levels.c. */
+bool foot_find_level_ground(const LegTick *tick, Vec3 point, Ground *found);
+
+/* Moves what the foot remembers as the level under it has moved. Returns how far it rose. */
+float foot_follow_carrier(const LegTick *tick, Foot *foot);
+
+/* Notes which level that is, once the foot has been placed. */
+void foot_find_carrier(const LegTick *tick, Foot *foot);

@@ -8,6 +8,7 @@
 #include <stddef.h>
 
 #include "base/memory.h"
+#include "level/level.h"
 #include "rig/settings_reader.h"
 
 /* The joints of these groups, and these joints as well. NULL `groups` are all. */
@@ -151,6 +152,8 @@ struct LatchContext {
     bool (*find_joint)(void *owner, const PoseStage *stage, const JointTarget *target, double id,
                        Placement *found);
     bool (*find_ground)(void *owner, int function, Vec3 point, Ground *found);
+    /* Those that the actor could stand on. Without `reads_world`, none may ride. */
+    LevelSet (*find_levels)(void *owner);
 };
 
 /* From three inputs, and from four. A rotation is normalised, and zero is the identity. */

@@ -1,4 +1,5 @@
-/* Methods that test against hitboxes, and that look into history. They change nothing. */
+/* Methods that test against hitboxes and levels, and that look into history. They change nothing.
+ */
 #include "base/json_write.h"
 #include "hits/query.h"
 #include "rpc/call_history_time.h"
@@ -23,12 +24,13 @@ static void write_point(Buffer *out, const char *key, DVec3 point)
 static void write_hit(Buffer *out, const Hit *hit)
 {
     json_open_object(out, NULL);
-    json_text(out, "actor", hit->actor);
-    json_text(out, "hitbox", hit->name);
+    if (hit->actor)
+        json_text(out, "actor", hit->actor);
+    json_text(out, hit->actor ? "hitbox" : "level", hit->name);
     json_float(out, "distance", (float)hit->distance);
     write_point(out, "position", hit->position);
     write_point(out, "normal", hit->normal);
-    json_names(out, "tags", &hit->hitbox->tags);
+    json_names(out, "tags", hit->tags);
     json_close_object(out);
 }
 
@@ -63,6 +65,7 @@ static bool run_view_query(Call *call, Query *query)
 
 static bool run_query(Call *call, QueryKind kind)
 {
+    Names levels = call_names(call, "levels");
     Query query = {.kind = kind,
                    .origin = call_numbers(call, kind == QUERY_OVERLAP ? "position" : "origin"),
                    .direction = call_numbers(call, "direction"),
@@ -75,7 +78,9 @@ static bool run_query(Call *call, QueryKind kind)
                    .rate = call_numbers(call, "rate"),
                    .limit = call_numbers(call, "limit"),
                    .ignore = call_names(call, "ignore"),
-                   .tags = call_names(call, "tags")};
+                   .tags = call_names(call, "tags"),
+                   .levels = call_arg(call, "levels") ? &levels : NULL,
+                   .skips_hitboxes = !call_bool(call, "hitboxes", true)};
     if (call_arg(call, "view"))
         return run_view_query(call, &query);
     if (!call_rewinds_recipes(call, NULL, &query.as_recipes))

@@ -64,24 +64,39 @@ static void add_folder(Buffer *route, const char *name)
     buffer_add_byte(route, '/');
 }
 
-const char *model_route(Arena *arena, const char *world, const Character *character,
+ServedModel character_model(const Character *character)
+{
+    return (ServedModel){character->name, false, character->model_path,
+                         &character->model_references, character->model_glb};
+}
+
+ServedModel level_model(const Levels *levels, int level)
+{
+    int first = levels->items[level].first_with_model;
+    const Level *own = &levels->items[first];
+    return (ServedModel){levels->names.items[first], true, own->model_path, &own->model_references,
+                         own->model_glb};
+}
+
+const char *model_route(Arena *arena, const char *world, const ServedModel *model,
                         const char *reference)
 {
     if (reference && !may_serve(reference))
         return NULL;
-    const char *slash = strrchr(character->model_path, '/');
+    const char *slash = strrchr(model->path, '/');
     Buffer route = {0};
     buffer_add_text(&route, PREFIX);
     add_folder(&route, world);
-    add_folder(&route, character->name);
-    /* Deep enough that no ".." leads to where another character's files are. */
+    buffer_add_text(&route, model->is_level ? "~level/" : "");
+    add_folder(&route, model->owner);
+    /* Deep enough that no ".." leads to where another model's files are. */
     int depth = 0;
-    for (int i = 0; i < character->model_references.count; i++)
-        depth = MAX(depth, levels_above(character->model_references.items[i]));
+    for (int i = 0; i < model->references->count; i++)
+        depth = MAX(depth, levels_above(model->references->items[i]));
     for (int i = 0; i < depth; i++)
         add_folder(&route, "_");
-    buffer_add_text(&route, reference ? reference : slash ? slash + 1 : character->model_path);
-    if (!reference && character->model_glb.size)
+    buffer_add_text(&route, reference ? reference : slash ? slash + 1 : model->path);
+    if (!reference && model->glb.size)
         buffer_add_text(&route, ".glb");
     char *text = arena_text(arena, buffer_text(&route));
     buffer_free(&route);
@@ -89,8 +104,8 @@ const char *model_route(Arena *arena, const char *world, const Character *charac
     return text;
 }
 
-const char *model_url(Arena *arena, const char *key, const char *world, const Character *character)
+const char *model_url(Arena *arena, const char *key, const char *world, const ServedModel *model)
 {
-    const char *url = text_percent_encode(arena, model_route(arena, world, character, NULL));
+    const char *url = text_percent_encode(arena, model_route(arena, world, model, NULL));
     return *key ? arena_format(arena, MODEL_KEY_PREFIX "%s%s", key, url) : url;
 }

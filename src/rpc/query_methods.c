@@ -221,6 +221,31 @@ static void write_params(Buffer *out, const Graph *graph)
     json_close_array(out);
 }
 
+static void write_model(Call *call, ServedModel model)
+{
+    const Grant *grant = peer_grant(call->peer);
+    Secret key = grant ? grant_model_key(grant) : access_model_key(call->peer->access);
+    /* A player is not told of the daemon's folders. */
+    const char *slash = grant ? strrchr(model.path, '/') : NULL;
+    json_text(call->result, "model", slash ? slash + 1 : model.path);
+    json_text(call->result, "model_url",
+              model_url(call->scratch, key.text, call->session->name, &model));
+}
+
+HANDLER(world_levels)
+{
+    const Levels *levels = &call->session->world->definition->levels;
+    json_open_array(call->result, "levels");
+    for (int i = 0; i < levels->names.count; i++) {
+        json_open_object(call->result, NULL);
+        write_model(call, level_model(levels, i));
+        json_verbatim(call->result, NULL, levels->items[i].description);
+        json_close_object(call->result);
+    }
+    json_close_array(call->result);
+    return true;
+}
+
 HANDLER(character_describe)
 {
     static const char *const modes[] = {"off", "report", "apply"};
@@ -229,12 +254,7 @@ HANDLER(character_describe)
         return false;
     Buffer *out = call->result;
     json_text(out, "name", character->name);
-    const Grant *grant = peer_grant(call->peer);
-    Secret key = grant ? grant_model_key(grant) : access_model_key(call->peer->access);
-    /* A player is not told of the daemon's folders. */
-    const char *slash = grant ? strrchr(character->model_path, '/') : NULL;
-    json_text(out, "model", slash ? slash + 1 : character->model_path);
-    json_text(out, "model_url", model_url(call->scratch, key.text, call->session->name, character));
+    write_model(call, character_model(character));
     json_float(out, "scale", character->scale);
     json_text(out, "root_motion", modes[character->root_motion]);
     write_skeleton(out, character->skeleton);

@@ -6,15 +6,16 @@
 #include "rpc/model_url.h"
 #include "session/replay.h"
 
-static void list_model_files(WorldFiles *files, const Session *session, const Character *character)
+static void list_model_files(WorldFiles *files, const Session *session, ServedModel served)
 {
-    const char *folder = path_folder(&files->arena, character->model_path);
-    for (int i = -1; i < character->model_references.count; i++) {
-        const char *reference = i < 0 ? NULL : character->model_references.items[i];
-        const char *route = model_route(&files->arena, session->name, character, reference);
+    const ServedModel *model = &served;
+    const char *folder = path_folder(&files->arena, model->path);
+    for (int i = -1; i < model->references->count; i++) {
+        const char *reference = i < 0 ? NULL : model->references->items[i];
+        const char *route = model_route(&files->arena, session->name, model, reference);
         const char *path = reference ? path_join(&files->arena, folder, reference)
-                                     : arena_text(&files->arena, character->model_path);
-        Bytes contents = reference ? (Bytes){0} : bytes_copy(&files->arena, character->model_glb);
+                                     : arena_text(&files->arena, model->path);
+        Bytes contents = reference ? (Bytes){0} : bytes_copy(&files->arena, model->glb);
         /* A recording may name any path, so a replay never reads the disk. */
         const Replay *replay = session->replay;
         if (replay && !contents.size)
@@ -31,7 +32,11 @@ WorldFiles world_files_of(const Session *session)
     for (int i = 0; i < session->files.count; i++)
         LIST_PUSH(files.sources, arena_text(&files.arena, session->files.items[i]));
     for (int i = 0; i < definition->character_names.count; i++)
-        list_model_files(&files, session, &definition->characters[i]);
+        list_model_files(&files, session, character_model(&definition->characters[i]));
+    for (int i = 0; i < definition->levels.names.count; i++) {
+        if (definition->levels.items[i].first_with_model == i)
+            list_model_files(&files, session, level_model(&definition->levels, i));
+    }
     return files;
 }
 

@@ -1,6 +1,7 @@
 /* The world's queries in Lua. They only read, so any function may use them. */
 #include <string.h>
 
+#include "hits/level_query.h"
 #include "hits/query.h"
 #include "script/callback.h"
 #include "script/errors.h"
@@ -65,14 +66,15 @@ static void set_point(lua_State *lua, const char *key, DVec3 point)
 static void push_hit(lua_State *lua, const Hit *hit)
 {
     lua_createtable(lua, 0, 6);
-    set_text(lua, "actor", hit->actor);
-    set_text(lua, "hitbox", hit->name);
+    if (hit->actor)
+        set_text(lua, "actor", hit->actor);
+    set_text(lua, hit->actor ? "hitbox" : "level", hit->name);
     set_number(lua, "distance", hit->distance);
     set_point(lua, "position", hit->position);
     set_point(lua, "normal", hit->normal);
-    lua_createtable(lua, hit->hitbox->tags.count, 0);
-    for (int i = 0; i < hit->hitbox->tags.count; i++) {
-        lua_pushstring(lua, hit->hitbox->tags.items[i]);
+    lua_createtable(lua, hit->tags->count, 0);
+    for (int i = 0; i < hit->tags->count; i++) {
+        lua_pushstring(lua, hit->tags->items[i]);
         lua_rawseti(lua, -2, i + 1);
     }
     lua_setfield(lua, -2, "tags");
@@ -81,7 +83,10 @@ static void push_hit(lua_State *lua, const Hit *hit)
 /* Reads the options that all queries have, and returns the list of hits. */
 static int answer(lua_State *lua, Query query)
 {
-    script_interact_with_all(lua);
+    query.skips_hitboxes =
+        option_push(lua, OPTIONS, "hitboxes") && !option_flag(lua, OPTIONS, "hitboxes");
+    if (!query.skips_hitboxes)
+        script_interact_with_all(lua);
     double time, rate, limit;
     query.time = option_number(lua, OPTIONS, "time", &time);
     query.rate = option_number(lua, OPTIONS, "rate", &rate);
@@ -92,18 +97,23 @@ static int answer(lua_State *lua, Query query)
     query.limit = option_number(lua, OPTIONS, "limit", &limit);
     Texts ignore = names_option(lua, "ignore", "each entry of ignore");
     Texts tags = names_option(lua, "tags", "a tag");
+    Texts levels = names_option(lua, "levels", "a level");
     World *world = script_of(lua)->world;
     Arena *scratch = world_scratch(world);
     ArenaMark mark = arena_mark(scratch);
     query.ignore = names_build(scratch, ignore.items, ignore.count);
     query.tags = names_build(scratch, tags.items, tags.count);
+    Names level_names =
+        levels.items ? names_build(scratch, levels.items, levels.count) : (Names){0};
+    query.levels = levels.items ? &level_names : NULL;
     Hits hits;
     Error err;
-    bool found = world_query(world, &query, scratch, &hits, &err);
+    bool found = (query_interact_with_levels(world, &query) || FAIL(&err, OUTSIDE_SUBSET)) &&
+                 world_query(world, &query, scratch, &hits, &err);
     /* Before anything that can fail. The hits stay as they are until scratch is next used. */
     arena_rewind(scratch, mark);
     if (!found)
-        script_fail(lua, "%s", err.message);
+        callback_fail(lua, err.message);
     lua_createtable(lua, hits.count, 0);
     for (int i = 0; i < hits.count; i++) {
         push_hit(lua, &hits.items[i]);
@@ -122,8 +132,9 @@ static void begin(lua_State *lua, const char *const *keys, int count)
 
 static int cast(lua_State *lua, QueryKind kind)
 {
-    static const char *const keys[] = {"origin", "direction", "distance", "time",  "rate",
-                                       "format", "ignore",    "tags",     "limit", "radius"};
+    static const char *const keys[] = {"origin", "direction", "distance", "time",
+                                       "rate",   "format",    "ignore",   "tags",
+                                       "limit",  "levels",    "hitboxes", "radius"};
     begin(lua, keys, COUNT_OF(keys) - (kind == QUERY_RAY));
     double origin[3], direction[3], distance, radius;
     Query query = {.kind = kind, .distance = option_number(lua, OPTIONS, "distance", &distance)};
@@ -147,8 +158,9 @@ int query_sweep(lua_State *lua)
 
 int query_overlap(lua_State *lua)
 {
-    static const char *const keys[] = {"position", "radius", "to",     "size", "rotation", "time",
-                                       "rate",     "format", "ignore", "tags", "limit"};
+    static const char *const keys[] = {"position", "radius", "to",      "size",   "rotation",
+                                       "time",     "rate",   "format",  "ignore", "tags",
+                                       "limit",    "levels", "hitboxes"};
     begin(lua, keys, COUNT_OF(keys));
     double position[3], to[3], size[3], rotation[4], radius;
     Query query = {.kind = QUERY_OVERLAP, .radius = option_number(lua, OPTIONS, "radius", &radius)};

@@ -81,6 +81,7 @@ static void migrate_swings(Actor *actor, const Actor *was)
             continue;
         const Swing *from = actor_swing(was, &old->weapons[found]);
         Swing *swing = actor_swing(actor, &next->weapons[index]);
+        swing->touch = from->touch;
         swing->target_count = MIN(from->target_count, next->weapons[index].max_targets);
         memcpy(swing->targets, from->targets, sizeof(uint32_t) * (size_t)swing->target_count);
     }

@@ -99,6 +99,7 @@ static void query_run(World *world, Query query, const HistoryTime *moment, Show
     query.moment = &own;
     query.admits = is_in_run;
     query.context = &run;
+    query.levels = &(Names){0};
     Hits hits;
     Error err;
     if (!world_query(world, &query, scratch, &hits, &err) || !hits.count)
@@ -154,7 +155,11 @@ bool view_query(const Views *views, View *view, const Query *query, Arena *scrat
     if (!query_check(world, query, &volume, &limit, err) ||
         !find_moment(world, view, query, &moment, err))
         return false;
-    *hits = (Hits){moment.tick, .time = moment.time};
+    Query of_levels = *query;
+    of_levels.moment = &moment;
+    of_levels.skips_hitboxes = true;
+    if (!world_query(world, &of_levels, scratch, hits, err))
+        return false;
     ShownRun all =
         moment.is_present ? list_present(views, view, scratch) : list_past(view, &moment, scratch);
     if (all.count)

@@ -118,7 +118,7 @@ static void run_steps(World *world, HairDevice *device, const HairStep *steps, i
     HairJob job = {ARENA_TAKE(scratch, HairRange, most), world->simd};
     for (const HairStep *step = steps; step < steps + count; step++) {
         float furthest;
-        if (device && step->blocks && device->run(device, step, &furthest)) {
+        if (device && step->blocks && !step->level_count && device->run(device, step, &furthest)) {
             hair_end_step(step, furthest);
             continue;
         }

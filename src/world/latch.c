@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "world/actor_table.h"
 #include "world/attach.h"
+#include "world/levels.h"
 #include "world/physics_step.h"
 #include "world/poses.h"
 #include "world/prefetch.h"
@@ -128,6 +129,20 @@ static bool find_ground(void *owner, int function, Vec3 point, Ground *found)
     return isfinite(found->height);
 }
 
+static LevelSet find_levels(void *owner)
+{
+    const Latcher *latcher = owner;
+    World *world = latcher->actor->world;
+    const Levels *levels = &world->definition->levels;
+    for (int i = 0; levels_ride(levels) && i < levels->names.count; i++) {
+        Actor *carrier =
+            levels->items[i].actor ? world_actor_named(world, levels->items[i].actor) : NULL;
+        if (carrier)
+            place_attached(latcher->pass, carrier);
+    }
+    return world_levels(world, latcher->actor, latcher->pass->scratch);
+}
+
 static void latch_stages(LatchPass *pass, Actor *actor)
 {
     if (actor->time.is_stopped && pass->seconds > 0)
@@ -144,7 +159,8 @@ static void latch_stages(LatchPass *pass, Actor *actor)
                              .owner = &(Latcher){actor, pass},
                              .pose_before = pose_before,
                              .find_joint = find_joint,
-                             .find_ground = find_ground};
+                             .find_ground = find_ground,
+                             .find_levels = find_levels};
     for (int i = 0; i < rigging->stage_count; i++) {
         actor->latch_progress.stage = i;
         latching.inputs = inputs + rigging->stages[i].first_input;

@@ -2,25 +2,43 @@
 
 #include "world/actor_table.h"
 
-LevelSet world_levels(World *world, const Actor *reader, Arena *scratch)
+void world_interact_with_level(World *world, uint32_t party, int level)
+{
+    const char *actor = world->definition->levels.items[level].actor;
+    if (actor)
+        world_seek_actor(world, party, actor);
+}
+
+static LevelSet place_levels(const World *world, const Actor *left_out, Arena *scratch)
 {
     const Levels *levels = &world->definition->levels;
-    if (levels->fixed.count == levels->names.count)
+    if (!levels_ride(levels))
         return levels->fixed;
     PlacedLevel *placed = ARENA_TAKE(scratch, PlacedLevel, levels->names.count);
     const PlacedLevel *fixed = levels->fixed.items;
     int count = 0;
     for (int i = 0; i < levels->names.count; i++) {
-        const Level *level = &levels->items[i];
-        if (!level->actor) {
+        const char *name = levels->items[i].actor;
+        const Actor *carrier = name ? world_actor_named(world, name) : NULL;
+        if (!name)
             placed[count++] = *fixed++;
-            continue;
-        }
-        const Actor *carrier =
-            world_seek_actor(world, reader ? reader->id : world_caller(world), level->actor);
-        if (carrier && carrier->started && carrier != reader)
-            placed[count++] = level_place(
-                level->tree, placement_compose(carrier->placement, level->placement), i, carrier->id);
+        else if (carrier && carrier->started && carrier != left_out)
+            placed[count++] = level_place_on(levels, i, carrier->placement, carrier->id);
     }
     return (LevelSet){placed, count};
+}
+
+LevelSet world_placed_levels(const World *world, Arena *scratch)
+{
+    return place_levels(world, NULL, scratch);
+}
+
+LevelSet world_levels(World *world, const Actor *reader, Arena *scratch)
+{
+    const Levels *levels = &world->definition->levels;
+    if (!levels_ride(levels))
+        return levels->fixed;
+    for (int i = 0; i < levels->names.count; i++)
+        world_interact_with_level(world, reader ? reader->id : world_caller(world), i);
+    return place_levels(world, reader, scratch);
 }

@@ -1,8 +1,11 @@
-/* A world's levels, where they are now. */
+/* A world's levels, where they are now. One that rides is where its actor is at this moment, and is
+ * left out while there is no such actor. Results are in `scratch`, unless no level rides. */
 #pragma once
 #include "world/world.h"
 
-/* All but those that ride on `reader`, which may be NULL, or on an actor that is not there. A level
- * that rides is where its actor is at this moment, and reading it is an interaction with that
- * actor. The result is in `scratch`, unless no level rides. */
+/* All but those that ride on `reader`. It interacts with the actors that the others ride on. */
 LevelSet world_levels(World *world, const Actor *reader, Arena *scratch);
+
+/* All of them. Whoever's state depends on one must call world_interact_with_level. */
+LevelSet world_placed_levels(const World *world, Arena *scratch);
+void world_interact_with_level(World *world, uint32_t party, int level);

@@ -8,6 +8,7 @@
 #include "world/batches.h"
 #include "world/hair.h"
 #include "world/jumps.h"
+#include "world/levels.h"
 #include "world/time_scale.h"
 
 typedef struct {
@@ -100,9 +101,23 @@ static void step_batch(void *argument, const ActorBatch *batch, Arena *scratch)
 static Step step_of(const World *world, PhysicsSet set, Arena *scratch)
 {
     const WorldDefinition *definition = world->definition;
-    return (Step){set,
-                  physics_substeps(scratch, (double)world->tick, 1, definition->tick_rate,
-                                   definition->physics_rate, &world->weather, definition->random)};
+    Step step = {set,
+                 physics_substeps(scratch, (double)world->tick, 1, definition->tick_rate,
+                                  definition->physics_rate, &world->weather, definition->random)};
+    step.substeps.levels = world_placed_levels(world, scratch);
+    return step;
+}
+
+static void interact_with_levels(World *world)
+{
+    for (int i = 0; i < world->actors.count; i++) {
+        const Actor *actor = world->actors.items[i];
+        const Physics *physics = &actor->character->physics[PHYSICS_AUTHORITATIVE];
+        for (int j = 0; actor->started && j < physics->collider_names.count; j++) {
+            if (physics->colliders[j].shape == SHAPE_LEVEL)
+                world_interact_with_level(world, actor->id, physics->colliders[j].level);
+        }
+    }
 }
 
 static bool awaits_authoritative(const Actor *actor)
@@ -199,6 +214,8 @@ static void skip_jumps(World *world)
 void world_step_physics(World *world)
 {
     skip_jumps(world);
+    if (levels_ride(&world->definition->levels))
+        interact_with_levels(world);
     step_set(world, PHYSICS_AUTHORITATIVE, awaits_authoritative);
     if (!world->skip_cosmetic)
         step_set(world, PHYSICS_COSMETIC, is_watched);

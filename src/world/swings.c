@@ -16,6 +16,7 @@ void swing_clear_targets(Swing *swing)
     if (swing->target_count)
         memset(swing->targets, 0, sizeof(uint32_t) * (size_t)swing->target_count);
     swing->target_count = 0;
+    swing->touch = SWING_IS_FREE;
 }
 
 static void tell_weapons(Actor *actor, const char *event, bool has_moved, bool is_holders)

@@ -36,8 +36,11 @@ Substeps actor_substeps(const Actor *actor, const Substeps *usual, Arena *scratc
     double scale = actor->run.state->time_scale;
     if (scale == 1)
         return *usual;
-    return physics_substeps(scratch, actor->time.physics_ticks, scale, definition->tick_rate,
-                            definition->physics_rate, &world->weather, definition->random);
+    Substeps own =
+        physics_substeps(scratch, actor->time.physics_ticks, scale, definition->tick_rate,
+                         definition->physics_rate, &world->weather, definition->random);
+    own.levels = usual->levels;
+    return own;
 }
 
 static void fix_scale(Actor *actor)

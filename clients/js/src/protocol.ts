@@ -338,13 +338,37 @@ export type Hits = {
   time: number;
   /** Nearest first */
   hits: {
-    actor: string;
-    hitbox: string;
+    actor?: string;
+    hitbox?: string;
+    /** In place of `actor` and `hitbox` */
+    level?: string;
     distance: number;
     position: Vector;
     normal: Vector;
     tags: string[];
   }[];
+};
+
+/** Its model is scaled, then rotated, then moved: in the world, or within its actor */
+export type LevelDescription = {
+  name: string;
+  /** A path on the daemon's machine */
+  model: string;
+  /** A path on its http:// addresses */
+  model_url: string;
+  position: Vector;
+  rotation: Quaternion;
+  scale: Vector;
+  /** The actor that it rides on */
+  actor?: string;
+  /** Only these of the model's nodes, from 0, with all below them */
+  nodes?: number[];
+  /** Not these, nor what is below them and not in `nodes` itself */
+  exclude: number[];
+  tags: string[];
+  triangles: number;
+  min: Vector;
+  max: Vector;
 };
 
 /** Its joints are in local space */
@@ -842,7 +866,7 @@ export interface Methods {
     morphs: Weights;
     curves?: Weights;
   }];
-  /** Finds the hitboxes that a ray meets */
+  /** Finds the hitboxes and levels that a ray meets */
   "world.raycast": [{
     /** The world's name */
     world?: string;
@@ -863,10 +887,14 @@ export interface Methods {
     ignore?: string[];
     /** Only hitboxes that have one of these */
     tags?: string[];
+    /** Only these levels; by default, all */
+    levels?: string[];
+    /** False leaves out all hitboxes */
+    hitboxes?: boolean;
     /** Only this many of the nearest hits */
     limit?: number;
   }, Hits];
-  /** Finds the hitboxes that a moving sphere meets */
+  /** Finds the hitboxes and levels that a moving sphere meets */
   "world.sweep": [{
     /** The world's name */
     world?: string;
@@ -888,10 +916,14 @@ export interface Methods {
     ignore?: string[];
     /** Only hitboxes that have one of these */
     tags?: string[];
+    /** Only these levels; by default, all */
+    levels?: string[];
+    /** False leaves out all hitboxes */
+    hitboxes?: boolean;
     /** Only this many of the nearest hits */
     limit?: number;
   }, Hits];
-  /** Finds the hitboxes that a sphere, capsule or box touches */
+  /** Finds the hitboxes and levels that a sphere, capsule or box touches */
   "world.overlap": [{
     /** The world's name */
     world?: string;
@@ -916,6 +948,10 @@ export interface Methods {
     ignore?: string[];
     /** Only hitboxes that have one of these */
     tags?: string[];
+    /** Only these levels; by default, all */
+    levels?: string[];
+    /** False leaves out all hitboxes */
+    hitboxes?: boolean;
     /** Only this many of the nearest hits */
     limit?: number;
   }, Hits];
@@ -1045,6 +1081,13 @@ export interface Methods {
     wind?: Vector;
     gusts?: number;
     time_scale?: number;
+  }];
+  /** Gives the world's levels and their models */
+  "world.levels": [{
+    /** The world's name */
+    world?: string;
+  }, {
+    levels: LevelDescription[];
   }];
   /** Gives each skin's joints and inverse bind matrices */
   "character.skins": [{
@@ -1367,6 +1410,7 @@ export const WATCHING_METHODS = new Set([
   "actor.explain",
   "character.describe",
   "actor.points",
+  "world.levels",
   "character.skins",
   "character.bake",
   "character.compiled",

@@ -39,6 +39,7 @@ local DEFAULT_TELEPORT_DISTANCE = 3
 ---@field animated table<integer, boolean> The morphs and curves of the layer at hand, from 0.
 ---@field adapted table<string, AdaptedClip> Borrowed and edited clips, by their request.
 ---@field foreign_joints? table[] Those that its IK wants of other actors.
+---@field levels table[] The world's.
 ---@field swung table<integer, string> The chain that each node is in.
 
 local KEYS = {
@@ -127,8 +128,9 @@ end
 
 ---@param place Declaration
 ---@param world_colliders Declaration[]
+---@param levels table[]
 ---@return table
-return function(place, world_colliders)
+return function(place, world_colliders, levels)
   local fields, entries = check.fields(place, KEYS, true)
   local parts = check.sort_entries(place, entries, declare.PARTS)
   local root_motion = fields.root_motion or "off"
@@ -146,6 +148,7 @@ return function(place, world_colliders)
     animated = {},
     adapted = {},
     swung = {},
+    levels = levels,
   }
   if scope.root_motion_y and not scope.root_motion then
     check.fail(place, "root_motion_y", 'root_motion_y needs root_motion = "apply" or "report"')

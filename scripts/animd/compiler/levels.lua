@@ -21,6 +21,7 @@ local KEYS = {
   end,
   actor = check.name,
   tags = check.names,
+  friction = check.range(0, 1e4),
 }
 
 --- Levels that differ only in their placement have one tree, which is made once.
@@ -85,16 +86,19 @@ local function compile(place, built)
     max = tree.max,
   }
   level.description = native.to_json(level):sub(2, -2)
-  level.model, level.tree = tree.model, tree.tree
+  level.model, level.tree, level.friction = tree.model, tree.tree, fields.friction
   return level
 end
 
 ---@param places Declaration[]
 ---@return table[]
 return function(places)
-  local levels, built = {}, {}
+  local levels, built, first = {}, {}, {}
   for i, place in ipairs(places) do
-    levels[i] = compile(place, built)
+    local level = compile(place, built)
+    first[level.model] = first[level.model] or i
+    level.first_with_model, level.is_first = first[level.model] - 1, first[level.model] == i
+    levels[i] = level
   end
   return levels
 end

@@ -85,7 +85,7 @@ return function(path, is_model, lint, predicting)
   local world = compile_settings(script.world or declare.here("world", {}))
   check.unique_names(script.characters)
   for i, place in ipairs(script.characters) do
-    world.characters[i] = compile_character(place, world.colliders)
+    world.characters[i] = compile_character(place, world.colliders, world.levels)
   end
   targets.resolve(world.characters)
   if not predicting then -- a client may lack the characters that have them

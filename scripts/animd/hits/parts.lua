@@ -2,6 +2,7 @@
 local check = require "animd.common.check"
 local compile_collider = require "animd.physics.colliders"
 local activations = require "animd.hits.activations"
+local choose = require "animd.physics.choose"
 local live = require "animd.common.live_values"
 
 local DEFAULT_MAX_TARGETS = 32
@@ -31,6 +32,7 @@ local WEAPON_KEYS = {
   enabled = check.any,
   friendly_fire = check.any,
   max_targets = check.count(1, 1024),
+  levels = check.names,
 }
 
 --- Compiles the keys that make the shape, and checks the others.
@@ -78,6 +80,25 @@ local function compile_hitbox(scope, place, layers)
   return hitbox, description
 end
 
+--- The levels that block a weapon, from 0, in the order of the script.
+---@param scope Scope
+---@param place Declaration
+---@param written? string[]
+---@return integer[]
+local function levels_of(scope, place, written)
+  local names, is_chosen, chosen = {}, {}, {}
+  for i, level in ipairs(scope.levels) do
+    names[i] = level.name
+  end
+  for _, index in ipairs(choose.indexes(place, "level", written or {}, names)) do
+    is_chosen[index] = true
+  end
+  for index = 0, #names - 1 do
+    chosen[#chosen + 1] = (not written or is_chosen[index]) and index or nil
+  end
+  return chosen
+end
+
 ---@param scope Scope
 ---@param place Declaration
 ---@param layers table[]
@@ -94,6 +115,7 @@ local function compile_weapon(scope, place, layers)
     live.flag(scope, place, { key = "friendly_fire", default = 0 }, fields.friendly_fire)
   weapon.during = activations.add_events({}, place, layers, weapon.events)
   weapon.against, weapon.max_targets = fields.against, fields.max_targets or DEFAULT_MAX_TARGETS
+  weapon.levels = levels_of(scope, place, fields.levels)
   return weapon, description
 end
 

@@ -3,6 +3,7 @@ local check = require "animd.common.check"
 local compile_body = require "animd.physics.body"
 local compile_collider = require "animd.physics.colliders"
 local compile_hair = require "animd.physics.hair"
+local declare = require "animd.common.declare"
 
 ---@param ... Declaration[]
 ---@return Declaration[]
@@ -14,16 +15,32 @@ local function joined(...)
   return all
 end
 
+--- Its frame moves as the level does, and it shares a plane's other settings.
+---@param scope Scope
+---@param level table
+---@param index integer
+---@return table
+local function level_collider(scope, level, index)
+  local place = declare.here("collider", { normal = { 0, 1, 0 }, friction = level.friction })
+  local collider = compile_collider(scope, place, true)
+  collider.name, collider.shape, collider.level = level.name, "level", index - 1
+  return collider
+end
+
 ---@param set table
 ---@param body table
 ---@param colliders table[]
-local function add_colliders(set, body, colliders)
-  for i, index in ipairs(body.colliders) do
+---@param is_hair boolean It lists its levels apart.
+local function add_colliders(set, body, colliders, is_hair)
+  local chosen = body.colliders
+  body.colliders, body.levels = {}, {}
+  for _, index in ipairs(chosen) do
     if not set.place_of[index] then
       set.place_of[index] = #set.colliders
       table.insert(set.colliders, colliders[index + 1])
     end
-    body.colliders[i] = set.place_of[index]
+    local is_apart = is_hair and colliders[index + 1].level
+    table.insert(is_apart and body.levels or body.colliders, set.place_of[index])
   end
 end
 
@@ -40,7 +57,7 @@ return function(scope, character, parts, world_colliders)
   for i, place in ipairs(declared) do
     colliders[i], descriptions[i] = compile_collider(scope, place, i > #parts.collider)
   end
-  -- A hitbox serves too, unless a collider has its name.
+  -- A hitbox or a level serves too, unless its name is taken.
   local is_taken = {}
   for _, name in ipairs(collider_names) do
     is_taken[name] = true
@@ -49,6 +66,13 @@ return function(scope, character, parts, world_colliders)
     if not is_taken[hitbox.name] then
       table.insert(collider_names, hitbox.name)
       table.insert(colliders, hitbox)
+      is_taken[hitbox.name] = true
+    end
+  end
+  for index, level in ipairs(scope.levels) do
+    if not is_taken[level.name] then
+      table.insert(collider_names, level.name)
+      table.insert(colliders, level_collider(scope, level, index))
     end
   end
   character.physics = { bodies = {}, hairs = {}, colliders = {}, place_of = {} }
@@ -60,7 +84,7 @@ return function(scope, character, parts, world_colliders)
     local compile = is_hair and compile_hair or compile_body
     local body, description = compile(scope, place, collider_names)
     local set = body.cosmetic and character.cosmetic or character.physics
-    add_colliders(set, body, colliders)
+    add_colliders(set, body, colliders, is_hair)
     table.insert(is_hair and set.hairs or set.bodies, body)
     table.insert(descriptions, description)
   end

@@ -159,6 +159,10 @@ return function(scope, character, place)
   if length == 0 then
     check.fail(place, nil, "a leg has no length at rest")
   end
+  local rides = false
+  for _, level in ipairs(scope.levels) do
+    rides = rides or level.actor ~= nil
+  end
   stages.add(character, {
     kind = "feet",
     name = place.name,
@@ -166,6 +170,8 @@ return function(scope, character, place)
     pelvis = find_pelvis(scope, place, legs, fields.pelvis),
     ground = fields.ground and functions.keep(as_numbers(place, fields.ground, PROBE * length)),
     height = fields.ground and functions.keep(as_numbers(place, fields.ground)),
+    on_levels = not fields.ground and #scope.levels > 0,
+    on_riding_levels = not fields.ground and rides,
     smooth = fields.smooth or DEFAULT_SMOOTH,
     max_step = fields.max_step or MAX_STEP * length,
     max_tilt = fields.max_tilt or DEFAULT_MAX_TILT,
