@@ -13,9 +13,8 @@ static const double SAME_SURFACE = 4 * LEVEL_GAP, SAME_FACING = 0.7;
 /* Across the corners of four tiles. */
 static const double WIDEST_SPAN = 1.5 * LEVEL_GAP;
 
-/* Two angles make a half turn where their cosines add up to 0. This allows for a gap whose sides
- * are 8 degrees from parallel. */
-static const double NEARLY_HALF_TURN = 0.01;
+/* Allowances for rounding: in metres, and in the sum of two cosines. */
+static const double MEETS = 1e-5, HALF_TURN = 1e-5;
 
 typedef struct {
     LevelSet set;
@@ -30,9 +29,10 @@ typedef struct {
 /* About a point where a ray crosses the plane of a triangle, just beyond that triangle's edge. */
 typedef struct {
     DVec3 crossing, edge, normal, direction;
-    /* Within the plane, how far round from that edge other triangles are, to each side. */
+    /* Within the plane, how far round from that edge other triangles are, to each side. They
+     * surround the point if those angles make a half turn, and so their cosines add up to 0. */
     double cosines[2];
-    bool is_under_edge;
+    bool is_closed;
 } GapSearch;
 
 static void add_neighbour(void *context, const LevelTriangle *triangle)
@@ -42,6 +42,9 @@ static void add_neighbour(void *context, const LevelTriangle *triangle)
     DVec3 b = point_sub(triangle_nearest(triangle, gap->crossing), gap->crossing);
     if (point_length(point_sub(a, b)) > WIDEST_SPAN)
         return;
+    LevelCapsule across = {gap->crossing,
+                           point_add_scaled(gap->edge, a, -WIDEST_SPAN / point_length(a)), 0};
+    gap->is_closed |= point_dot(a, b) < 0 && triangle_gap(triangle, &across).distance <= MEETS;
     DVec3 flat = point_add_scaled(b, gap->normal, -point_dot(b, gap->normal));
     if (point_length(flat) > 0.01 * point_length(b)) {
         double *cosine = &gap->cosines[point_dot(point_cross(a, flat), gap->normal) > 0];
@@ -50,8 +53,8 @@ static void add_neighbour(void *context, const LevelTriangle *triangle)
     }
     /* Tiles at two heights, where the ray slants in between. */
     DVec3 from_edge = point_sub(triangle_nearest(triangle, gap->edge), gap->edge);
-    gap->is_under_edge |= point_dot(a, gap->direction) * point_dot(b, gap->direction) > 0 &&
-                          point_length(from_edge) > 1000 * SEAM;
+    gap->is_closed |= point_dot(a, gap->direction) * point_dot(b, gap->direction) > 0 &&
+                      point_length(from_edge) > MEETS;
 }
 
 static bool is_in_gap(const RaySearch *search, const LevelTriangle *triangle,
@@ -62,12 +65,15 @@ static bool is_in_gap(const RaySearch *search, const LevelTriangle *triangle,
     if (level_is_hit(exact) && exact->distance < crossing->distance + SAME_SURFACE &&
         fabs(point_dot(exact->normal, level_direction_out(level, triangle->normal))) > SAME_FACING)
         return false;
-    GapSearch gap = {level_point_out(level, crossing->position), level_point_out(level, edge),
+    GapSearch gap = {level_point_out(level, crossing->position),
+                     level_point_out(level, edge),
                      level_direction_out(level, triangle->normal),
-                     level_direction_out(level, search->direction), {1, 1}, false};
+                     level_direction_out(level, search->direction),
+                     {1, 1},
+                     false};
     LevelBox box = level_box_about(gap.edge, (DVec3){WIDEST_SPAN, WIDEST_SPAN, WIDEST_SPAN});
     level_visit(search->set, &box, add_neighbour, &gap);
-    return gap.is_under_edge || gap.cosines[0] + gap.cosines[1] <= NEARLY_HALF_TURN;
+    return gap.is_closed || gap.cosines[0] + gap.cosines[1] <= HALF_TURN;
 }
 
 /* Whether a point of the plane is further than a gap beyond some edge. `area` is along the normal.

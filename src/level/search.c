@@ -155,7 +155,8 @@ static double visit_sweep(void *context, const TreeTriangle *triangles, int coun
         LevelTriangle triangle = level_triangle(&triangles[i], search->level->level);
         TriangleContact contact;
         if (triangle_cast(&triangle, &search->capsule, search->direction, search->best->distance,
-                          &contact) && goes_in(&triangle, search, contact.distance))
+                          &contact) &&
+            goes_in(&triangle, search, contact.distance))
             level_keep_nearer(search->level, &triangle, &contact, search->best);
     }
     return search->best->distance;

@@ -31,9 +31,10 @@ static bool check_arguments(AnimdSim *sim, const AnimdSimQuery *query)
 static AnimdSimHit describe(const Hit *hit)
 {
     return (AnimdSimHit){.actor = hit->actor,
-                         .hitbox = hit->name,
-                         .tags = hit->hitbox->tags.items,
-                         .tag_count = hit->hitbox->tags.count,
+                         .hitbox = hit->actor ? hit->name : NULL,
+                         .level = hit->actor ? NULL : hit->name,
+                         .tags = hit->tags->items,
+                         .tag_count = hit->tags->count,
                          .distance = hit->distance,
                          .position = {hit->position.x, hit->position.y, hit->position.z},
                          .normal = {hit->normal.x, hit->normal.y, hit->normal.z}};
