@@ -251,6 +251,7 @@ ANIMD_SIM_API AnimdSimStatus animd_sim_events(AnimdSim *sim, int32_t states,
 /* Queries */
 
 enum { ANIMD_SIM_RAYCAST, ANIMD_SIM_SWEEP, ANIMD_SIM_OVERLAP };
+enum { ANIMD_SIM_SKIP_HITBOXES = 1, ANIMD_SIM_SKIP_LEVELS = 2 };
 
 /* The arguments of world.raycast, world.sweep or world.overlap. NULL or 0 leaves one out. */
 typedef struct {
@@ -262,6 +263,9 @@ typedef struct {
     const double *time, *rate;
     const char *const *ignore, *const *tags;
     int32_t ignore_count, tag_count;
+    const char *const *levels; /* only these; for a count of 0, all */
+    int32_t level_count;
+    int32_t skips; /* ANIMD_SIM_SKIP_* */
 } AnimdSimQuery;
 
 typedef struct {

@@ -51,6 +51,8 @@ static bool run_query(AnimdSim *sim, const AnimdSimQuery *given, const AnimdSimH
     if (!check_arguments(sim, given))
         return false;
     double limit = given->limit;
+    Names levels = {0};
+    bool skips_levels = given->skips & ANIMD_SIM_SKIP_LEVELS;
     Query query = {.kind = kinds[given->kind],
                    .origin = given->origin,
                    .direction = given->direction,
@@ -61,10 +63,13 @@ static bool run_query(AnimdSim *sim, const AnimdSimQuery *given, const AnimdSimH
                    .rotation = given->rotation,
                    .time = given->time,
                    .rate = given->rate,
-                   .limit = given->limit ? &limit : NULL};
+                   .limit = given->limit ? &limit : NULL,
+                   .levels = skips_levels || given->level_count ? &levels : NULL,
+                   .skips_hitboxes = given->skips & ANIMD_SIM_SKIP_HITBOXES};
     Hits found;
     if (!read_names(sim, "ignore", given->ignore, given->ignore_count, &query.ignore) ||
         !read_names(sim, "tags", given->tags, given->tag_count, &query.tags) ||
+        (!skips_levels && !read_names(sim, "levels", given->levels, given->level_count, &levels)) ||
         !world_query(sim->world, &query, &sim->scratch, &found, sim_error(sim)))
         return false;
     AnimdSimHit *listed = ARENA_TAKE(sim_new_result(sim, RESULT_HITS), AnimdSimHit, found.count);

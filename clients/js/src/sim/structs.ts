@@ -88,7 +88,9 @@ const QUERY_KEYS = {
   sweep: ["origin", "direction", "distance", "radius"],
   overlap: ["position", "radius", "to", "size", "rotation"],
 };
-const COMMON_QUERY_KEYS = ["limit", "time", "rate", "ignore", "tags"];
+const COMMON_QUERY_KEYS = ["limit", "time", "rate", "ignore", "tags", "levels", "hitboxes"];
+const SKIP_HITBOXES = 1;
+const SKIP_LEVELS = 2;
 
 function numbers(
   key: string,
@@ -116,7 +118,7 @@ export function writeQuery(kind: keyof typeof QUERY_KEYS, query: Query): Argumen
   const keys = [...QUERY_KEYS[kind], ...COMMON_QUERY_KEYS];
   const unknown = Object.keys(query).find((key) => !keys.includes(key));
   if (unknown) throw new SimulationError(`${kind} has no '${unknown}'; it has ${keys.join(", ")}`);
-  const { ignore = [], tags, limit } = query;
+  const { ignore = [], tags, levels, hitboxes = true, limit } = query;
   return [
     Object.keys(QUERY_KEYS).indexOf(kind),
     limit === undefined ? 0 : checkWhole("limit", limit, 1),
@@ -133,5 +135,8 @@ export function writeQuery(kind: keyof typeof QUERY_KEYS, query: Query): Argumen
     tags && checkNames("tags", tags),
     ignore.length,
     tags?.length,
+    levels && checkNames("levels", levels),
+    levels?.length,
+    (hitboxes ? 0 : SKIP_HITBOXES) | (levels?.length === 0 ? SKIP_LEVELS : 0),
   ];
 }

@@ -10,11 +10,14 @@ import { isWebAddress } from "../websocket.js";
 import { EventDelay } from "./event_delay.js";
 import { Figure } from "./figure.js";
 import { bareModel, disposeModel, loadModel, type Model } from "./model.js";
+import { Scenery, type Level } from "./scenery.js";
 import { HairLayer, type HairOptions } from "./hair_layer.js";
 
 export interface WatchOptions extends SubscribeOptions {
   /** The daemon's http:// address, if the client is connected to another. */
   models?: string;
+  /** False leaves the world's levels out. */
+  levels?: boolean;
   /** False leaves strand hair out. */
   hair?: HairOptions | false;
 }
@@ -26,6 +29,8 @@ export interface Predicting {
 }
 
 export interface CastEvents {
+  /** The models of the world's levels have arrived, or arrived again after a reload. */
+  levels: [levels: Level[]];
   /** An actor has appeared, or its character was reloaded. It is already posed. */
   added: [figure: Figure];
   removed: [figure: Figure];
@@ -48,9 +53,9 @@ export function modelAddressOf(client: Client, models = client.address): string 
 
 /** Subscribes, and keeps a figure for each actor. */
 export async function watch(client: Client, options: WatchOptions = {}): Promise<Cast> {
-  const { models, hair = {}, ...params } = options;
+  const { models, levels = true, hair = {}, ...params } = options;
   const address = modelAddressOf(client, models);
-  return new Cast(client, await client.subscribe(params), address, hair);
+  return new Cast(client, await client.subscribe(params), address, hair, levels);
 }
 
 /** The actors of a subscription, in three.js. */
@@ -68,6 +73,7 @@ export class Cast extends Emitter<CastEvents> {
   /** A token for each character that was asked for since the last reload. */
   private readonly requests = new Map<string, symbol>();
   private shown?: Frame;
+  private readonly scenery?: Scenery;
   private held?: Frame;
   private readonly hairLayer?: HairLayer;
 
@@ -77,8 +83,19 @@ export class Cast extends Emitter<CastEvents> {
     readonly subscription: Subscription,
     private readonly modelAddress: string,
     hair: HairOptions | false,
+    withLevels: boolean,
   ) {
     super();
+    if (withLevels) {
+      this.scenery = new Scenery(client, subscription, modelAddress, this.group, {
+        loaded: (levels) => {
+          if (this.frame) this.scenery?.update(this.frame);
+          this.shown = undefined;
+          this.emit("levels", levels);
+        },
+        failed: (error) => this.emit("error", error),
+      });
+    }
     this.eventDelay = new EventDelay(subscription);
     const arrived = (frame: Frame) => {
       this.shown = undefined;
@@ -93,11 +110,17 @@ export class Cast extends Emitter<CastEvents> {
     subscription.on("closed", () => this.clear());
   }
 
+  /** By name. They are in `group`. */
+  get levels(): ReadonlyMap<string, Level> {
+    return this.scenery?.levels ?? new Map();
+  }
+
   /** Call it before each render. Returns false if nothing has changed. */
   update(now?: number): boolean {
     const frame = this.held ?? this.sample(now);
     if (!frame || frame === this.shown || this.subscription.isClosed) return false;
     this.frame = this.shown = frame;
+    this.scenery?.update(frame);
     const names = new Set(frame.actors.map((actor) => actor.name));
     for (const figure of this.figures.values()) {
       if (!names.has(figure.name)) this.remove(figure);

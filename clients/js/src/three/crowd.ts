@@ -9,8 +9,11 @@ import type { Subscription } from "../subscription.js";
 import { BakedInstances } from "./baked.js";
 import { modelAddressOf, type WatchOptions } from "./cast.js";
 import { disposeModel, loadModel } from "./model.js";
+import { Scenery, type Level } from "./scenery.js";
 
 export interface CrowdEvents {
+  /** The models of the world's levels have arrived, or arrived again after a reload. */
+  levels: [levels: Level[]];
   /** A character's bake has arrived, or arrived again after a reload. */
   loaded: [instances: BakedInstances];
   /** A character could not be baked or loaded, so its actors are not drawn. */
@@ -22,9 +25,9 @@ export async function watchCrowd(
   client: Client,
   options: Omit<WatchOptions, "hair"> = {},
 ): Promise<Crowd> {
-  const { models, ...params } = options;
+  const { models, levels = true, ...params } = options;
   const address = modelAddressOf(client, models);
-  return new Crowd(client, await client.subscribe({ ...params, clips: true }), address);
+  return new Crowd(client, await client.subscribe({ ...params, clips: true }), address, levels);
 }
 
 function discard(instances: BakedInstances | undefined): void {
@@ -43,14 +46,26 @@ export class Crowd extends Emitter<CrowdEvents> {
   /** What `update` last drew. */
   frame?: Frame;
   private shown?: Frame;
+  private readonly scenery?: Scenery;
 
   /** @internal */
   constructor(
     private readonly client: Client,
     readonly subscription: Subscription,
     private readonly modelAddress: string,
+    withLevels: boolean,
   ) {
     super();
+    if (withLevels) {
+      this.scenery = new Scenery(client, subscription, modelAddress, this.group, {
+        loaded: (levels) => {
+          if (this.frame) this.scenery?.update(this.frame);
+          this.shown = undefined;
+          this.emit("levels", levels);
+        },
+        failed: (error) => this.emit("error", error),
+      });
+    }
     subscription.on("world.reloaded", () => this.reset());
     subscription.on("resumed", () => this.reset());
     subscription.on("closed", () => {
@@ -60,11 +75,17 @@ export class Crowd extends Emitter<CrowdEvents> {
     });
   }
 
+  /** By name. They are in `group`. */
+  get levels(): ReadonlyMap<string, Level> {
+    return this.scenery?.levels ?? new Map();
+  }
+
   /** Call it before each render. Returns false if nothing has changed. */
   update(now?: number): boolean {
     const frame = this.subscription.sample(now);
     if (!frame || frame === this.shown || this.subscription.isClosed) return false;
     this.frame = this.shown = frame;
+    this.scenery?.update(frame);
     for (const { rig } of frame.actors) {
       if (!this.requested.has(rig.character)) void this.request(rig.character, this.requested);
     }

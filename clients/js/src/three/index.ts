@@ -5,3 +5,4 @@ export { Figure } from "./figure.js";
 export { HairMesh } from "./hair_mesh.js";
 export type { HairOptions } from "./hair_layer.js";
 export { setDracoLoader } from "./model.js";
+export { Level } from "./scenery.js";

@@ -2,7 +2,7 @@
 import { Bone, Group, Texture, type Mesh, type Object3D, type SkinnedMesh } from "three";
 import { MeshoptDecoder } from "three/addons/libs/meshopt_decoder.module.js";
 import type { DRACOLoader } from "three/addons/loaders/DRACOLoader.js";
-import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
+import { GLTFLoader, type GLTF } from "three/addons/loaders/GLTFLoader.js";
 
 import { AnimdError } from "../errors.js";
 import type { CharacterDescription, Sculpt } from "../results.js";
@@ -17,11 +17,11 @@ export interface Model {
   facesBack?: boolean;
 }
 
-interface GltfJson {
+export interface GltfJson {
   extensions?: { VRM?: unknown };
   scene?: number;
   scenes?: { nodes?: number[] }[];
-  nodes?: { mesh?: number; extras?: unknown }[];
+  nodes?: { mesh?: number; children?: number[]; extras?: unknown }[];
   meshes?: { primitives?: { targets?: unknown[] }[] }[];
 }
 
@@ -62,23 +62,34 @@ function listMorphs({ nodes = [], meshes = [] }: GltfJson): Model["morphs"] {
   });
 }
 
+/** `prepare` may change the file's JSON before it is read. */
+export async function loadGltf(
+  path: string,
+  base: string,
+  prepare: (json: GltfJson) => void,
+): Promise<GLTF> {
+  if (!path) throw new AnimdError("the daemon does not serve it");
+  // Below the address's own path, which a proxy may have given it.
+  const url = new URL(`.${path}`, base);
+  const response = await fetch(url);
+  if (!response.ok) throw new AnimdError(`${url.pathname} gives ${response.status}`);
+  const loader = new GLTFLoader().setMeshoptDecoder(MeshoptDecoder).register((parser) => {
+    tagNodes(parser.json as GltfJson);
+    prepare(parser.json as GltfJson);
+    return { name: "animd_nodes" };
+  });
+  if (dracoLoader) loader.setDRACOLoader(dracoLoader);
+  return loader.parseAsync(await response.arrayBuffer(), new URL(".", url).href);
+}
+
 export async function loadModel(
   description: CharacterDescription,
   base: string,
   sculpts: Sculpt[],
 ): Promise<Model> {
-  if (!description.model_url) throw new AnimdError("the daemon does not serve it");
-  // Below the address's own path, which a proxy may have given it.
-  const url = new URL(`.${description.model_url}`, base);
-  const response = await fetch(url);
-  if (!response.ok) throw new AnimdError(`${url.pathname} gives ${response.status}`);
-  const loader = new GLTFLoader().setMeshoptDecoder(MeshoptDecoder).register((parser) => {
-    tagNodes(parser.json as GltfJson);
-    chooseScene(parser.json as GltfJson, description);
-    return { name: "animd_nodes" };
-  });
-  if (dracoLoader) loader.setDRACOLoader(dracoLoader);
-  const gltf = await loader.parseAsync(await response.arrayBuffer(), new URL(".", url).href);
+  const gltf = await loadGltf(description.model_url, base, (json) =>
+    chooseScene(json, description),
+  );
   const morphs = listMorphs(gltf.parser.json as GltfJson);
   for (const sculpt of sculpts) {
     const target = morphs.filter(({ node }) => node === sculpt.node).length;
@@ -97,7 +108,7 @@ export function ownMeshes(object: Object3D): Mesh[] {
 }
 
 /** Without hiding the nodes below it. */
-function hide(mesh: Mesh): void {
+export function hide(mesh: Mesh): void {
   if (mesh.children.length) mesh.layers.disableAll();
   else mesh.removeFromParent();
 }
@@ -127,7 +138,7 @@ export function meshesOf(root: Object3D): (Mesh & Partial<Pick<SkinnedMesh, "ske
   return root.getObjectsByProperty("isMesh", true) as Mesh[];
 }
 
-export function disposeModel(model: Model): void {
+export function disposeModel(model: Pick<Model, "scene">): void {
   for (const mesh of meshesOf(model.scene)) {
     mesh.geometry.dispose();
     for (const material of [mesh.material].flat()) {

@@ -17,12 +17,16 @@ import { Grid } from "./grid.js";
 export const BACKGROUND = new Color("#232934");
 const TO_THE_SUN = new Vector3(-0.45, 1, 0.65).normalize();
 const SHADOW_TEXELS = 2048;
+/** Metres above a level, so that the two do not flicker. */
+const RING_LIFT = 0.005;
 
 /** The floor and the lights. They travel with the camera's target, and scale with its distance. */
 export class Environment {
   readonly group = new Group();
   /** 1 lights the front of models that face +Z, and -1 of those that face -Z. */
   side = 1;
+  /** False where levels take its place. */
+  hasFloor = true;
   private readonly sun = new DirectionalLight("#fff3e2", 2.6);
   private readonly grid = new Grid();
   private readonly shadows = new Mesh(
@@ -53,6 +57,7 @@ export class Environment {
 
   surround(target: Vector3, distance: number): void {
     const centre = target.clone().setY(this.floorHeight);
+    this.grid.visible = this.shadows.visible = this.hasFloor;
     this.grid.surround(centre, distance);
     this.shadows.position.copy(centre);
     this.shadows.scale.setScalar(4 * distance);
@@ -63,7 +68,9 @@ export class Environment {
   mark(ring: { centre: Vector3; radius: number } | undefined): void {
     this.ring.visible = ring !== undefined;
     if (!ring) return;
-    this.ring.position.copy(ring.centre).setY(this.floorHeight);
+    this.ring.position
+      .copy(ring.centre)
+      .setY(this.hasFloor ? this.floorHeight : ring.centre.y + RING_LIFT);
     this.ring.scale.setScalar(ring.radius);
   }
 

@@ -1,7 +1,7 @@
 import type { ActorState, History } from "animd";
-import { Crowd, type Cast, type Figure } from "animd/three";
+import { Crowd, type Cast, type Figure, type Level } from "animd/three";
 import { NeutralToneMapping, PMREMGenerator, Raycaster, Scene } from "three";
-import { Vector2, Vector3, WebGLRenderer } from "three";
+import { Box3, Vector2, Vector3, WebGLRenderer } from "three";
 import { RoomEnvironment } from "three/addons/environments/RoomEnvironment.js";
 
 import { crowdBounds } from "../crowd.js";
@@ -62,12 +62,14 @@ export class Renderer {
     this.cast?.group.removeFromParent();
     this.cast = cast;
     this.isStale = true;
+    this.environment.hasFloor = true;
     if (!cast) return;
     // The camera stays where it is when the same world comes back.
     if (cast.subscription.world !== this.framedWorld) this.framedModels.clear();
     this.framedWorld = cast.subscription.world;
     if (cast instanceof Crowd) cast.on("loaded", () => this.onCrowd(cast));
     else cast.on("added", (figure) => this.onFigure(figure));
+    (cast as Pick<Crowd, "on">).on("levels", (levels) => this.onLevels(levels));
     this.scene.add(cast.group);
   }
 
@@ -121,6 +123,15 @@ export class Renderer {
     this.framedModels.add(model);
     this.ringRadius = undefined;
     if (!this.scene.environment && isMetallic(figure)) this.addReflections();
+  }
+
+  private onLevels(levels: Level[]): void {
+    const fixed = levels.filter((level) => level.description.actor === undefined);
+    this.environment.hasFloor = !fixed.length;
+    if (fixed.length && !this.framedModels.size && !this.cast?.subscription.latest?.actors.length) {
+      this.framedModels.add("levels");
+      this.orbit.frame(fixed.map((level) => new Box3().setFromObject(level)));
+    }
   }
 
   private onCrowd(crowd: Crowd): void {
