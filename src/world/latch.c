@@ -4,9 +4,11 @@
 #include "world/latch.h"
 
 #include "base/memory.h"
+#include "mover/capsule.h"
 #include "world/actor_table.h"
 #include "world/attach.h"
 #include "world/levels.h"
+#include "world/movers.h"
 #include "world/physics_step.h"
 #include "world/poses.h"
 #include "world/prefetch.h"
@@ -132,6 +134,9 @@ static bool find_ground(void *owner, int function, Vec3 point, Ground *found)
 static LevelSet find_levels(void *owner)
 {
     const Latcher *latcher = owner;
+    /* In a jump, feet would reach for the ground that they have just left. */
+    if (actor_uses_mover(latcher->actor) && latcher->actor->mover->footing == FOOTING_NONE)
+        return (LevelSet){0};
     World *world = latcher->actor->world;
     const Levels *levels = &world->definition->levels;
     for (int i = 0; levels_ride(levels) && i < levels->names.count; i++) {

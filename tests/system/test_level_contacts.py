@@ -51,6 +51,16 @@ def test_a_foot_over_a_cliff_stays_level_with_the_actor(man):
     assert pose_of(client, space="world").at("rightFoot")[1] == near(ANKLE, MM)
 
 
+def test_feet_leave_the_ground_with_a_jump(man):
+    client = man(floor(), 'anim.mover "m" {}, anim.feet "f" {},'
+                 "on_event = function(actor) actor:launch { 0, 3, 0 } end")
+    client.step(10)
+    client.call("actor.send", actor="a", name="jump")
+    client.step(12)
+    assert 0.2 < client.call("actor.get", actor="a")["position"][1] < 0.5
+    assert pose_of(client, space="model").at("leftFoot")[1] == near(ANKLE, MM)
+
+
 def test_locked_feet_go_along_with_a_lift(man):
     client = man(floor(0, 3), 'anim.feet "f" { lock = true }', RIDING)
     client.call("actor.spawn", character="car", name="car")

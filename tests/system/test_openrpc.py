@@ -98,6 +98,7 @@ TOUR = [
     ("world.overlap", {"position": [0, 0, 0], "radius": 2, "ignore": ["twin"]}),
     ("world.history", {"time": 0.01}),
     ("character.compiled", {"character": "figure", "offset": 8}),
+    ("world.levels", {}),
     ("character.skins", {"character": "figure"}),
     ("character.bake", {"character": "figure", "error": 0.01}),
     ("character.meshes", {"character": "figure", "meshes": ["face"]}),
