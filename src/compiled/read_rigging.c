@@ -169,7 +169,7 @@ static void read_constraints_stage(const TableReader *reader, PoseStage *stage)
 }
 
 /* A kind that reads its own settings is declared here, and needs no header. */
-extern const StageKind shape_stage, adjust_stage;
+extern const StageKind shape_stage, adjust_stage, body_lag_stage;
 
 /* A row with `is_part` gives scripts anim.NAME, which scripts/animd/rigging/NAME.lua compiles.
  * Those apply in this order. The compiler adds the other stages itself. */
@@ -183,6 +183,7 @@ static const struct {
     {"feet", true, .read = read_feet_stage},   {"ik", true, .read = read_ik_stage},
     {"look_at", .read = read_look_at_stage},   {"visemes", .read = read_visemes_stage},
     {"morphs", .read = read_morphs_stage},     {"constraints", .read = read_constraints_stage},
+    {"body_lag", .kind = &body_lag_stage},
     {"visibility", .kind = &visibility_stage},
 };
 

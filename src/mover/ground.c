@@ -80,14 +80,15 @@ typedef struct {
 } GroundSearch;
 
 /* The highest tread that is within a step below an edge, and more nearly under the capsule. The
- * underside of a slab is not. */
+ * underside of a slab is not. The far side of a gap that is too narrow to fall into will do too. */
 static const Rest *tread_below(const GroundSearch *search, const Rest *edge)
 {
     const Rest *rests = search->near->rests, *found = NULL;
     for (const Rest *rest = rests; rest < rests + search->count; rest++) {
         double depth = edge->point.y - rest->point.y;
-        if (depth > 0 && depth <= search->near->shape->step + HEIGHT_TOLERANCE &&
-            rest->normal.y > edge->normal.y + MIN_CONTACT_UP &&
+        bool is_under = depth > 0 && rest->normal.y > edge->normal.y + MIN_CONTACT_UP;
+        bool is_opposite = rest->normal.x * edge->normal.x + rest->normal.z * edge->normal.z < -MIN_CONTACT_UP;
+        if ((is_under || is_opposite) && fabs(depth) <= search->near->shape->step + HEIGHT_TOLERANCE &&
             (!found || rest->point.y > found->point.y))
             found = rest;
     }
@@ -138,6 +139,23 @@ static bool holds(const GroundSearch *search, const Rest *rest)
     return is_tread(rest->triangle, shape) || ends_by(search->near, rest, limit + HEIGHT_TOLERANCE);
 }
 
+/* Lists a tread that it is squarely on, and gives the height up to which others then do not matter.
+ * On level ground that spares it all their edges. */
+static double find_floor(GroundSearch *search)
+{
+    const Vicinity *near = search->near;
+    for (int i = 0; i < near->triangles.count; i++) {
+        const LevelTriangle *triangle = &near->triangles.items[i];
+        if (is_tread(triangle, near->shape) &&
+            fabs(top_of(triangle) - search->position.y) <= CONTACT_TOLERANCE &&
+            rest_on_face(triangle, search->position, near->shape->radius, near->rests)) {
+            search->count = 1;
+            return near->rests->y;
+        }
+    }
+    return -INFINITY;
+}
+
 /* Lists the rests on treads. Of steep triangles only the highest counts, since the others' edges
  * lie under it, and would seem to be ridges. */
 static Rest find_rests(GroundSearch *search)
@@ -146,9 +164,11 @@ static Rest find_rests(GroundSearch *search)
     const CapsuleShape *shape = near->shape;
     double highest = search->position.y + search->range->step + search->range->slope;
     Rest steep = {.y = -INFINITY};
+    double covered = find_floor(search);
     for (int i = 0; i < near->triangles.count; i++) {
+        const LevelTriangle *triangle = &near->triangles.items[i];
         Rest *rest = &near->rests[search->count];
-        if (!rest_on(&near->triangles.items[i], search->position, shape->radius, rest) ||
+        if (top_of(triangle) <= covered || !rest_on(triangle, search->position, shape->radius, rest) ||
             rest->y > highest + shape->radius)
             continue;
         if (is_tread(rest->triangle, shape))

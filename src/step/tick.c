@@ -79,11 +79,6 @@ static bool has_root_motion(const Character *character)
     return character->graph.travels;
 }
 
-static bool has_mover(const Character *character)
-{
-    return character->mover != NULL;
-}
-
 static void run_on_tick(World *world)
 {
     world->step = STEP_WORLD_TICK;
@@ -141,6 +136,8 @@ static void advance_graphs(World *world)
         for_started(world, actor_read_live_values);
     if (any_character(world, has_root_motion))
         world_apply_root_motion(world);
+    else
+        world_step_movers(world, false);
 }
 
 typedef struct {
@@ -212,8 +209,6 @@ void world_tick_graphs(World *world)
     world->step = STEP_STAY;
     run_on_stay(world);
     advance_graphs(world);
-    if (any_character(world, has_mover))
-        world_step_movers(world);
     world_raise_due_timers(world);
     world->gathering = false;
     world->step = STEP_EVENTS;

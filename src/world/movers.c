@@ -10,7 +10,7 @@
 /* In metres a second: of a fall, of what a user may ask, and of parting two that overlap. */
 static const double MAX_FALL_SPEED = 60, MAX_SPEED = 1e6, PARTING_SPEED = 3;
 
-static double input(const Actor *actor, MoverInput which)
+static inline double input(const Actor *actor, MoverInput which)
 {
     return value_get(&actor->character->mover->inputs[which], actor->run.state->cells);
 }
@@ -20,7 +20,7 @@ static DVec3 vector_of(const double numbers[3])
     return (DVec3){numbers[0], numbers[1], numbers[2]};
 }
 
-static void output(Actor *actor, MoverOutput which, DVec3 numbers)
+static inline void output(Actor *actor, MoverOutput which, DVec3 numbers)
 {
     int param = actor->character->mover->outputs[which];
     if (param >= 0)
@@ -158,7 +158,7 @@ void actor_launch(Actor *actor, const double velocity[3])
 }
 
 /* Level, and by at most `most`. */
-static DVec3 approach(DVec3 from, DVec3 to, double most)
+static inline DVec3 approach(DVec3 from, DVec3 to, double most)
 {
     DVec3 gap = {to.x - from.x, 0, to.z - from.z};
     double square = point_dot(gap, gap);
@@ -192,7 +192,9 @@ static DVec3 plan_step(Motion *motion, double seconds)
         state->momentum = approach((DVec3){state->momentum.x, 0, state->momentum.z}, (DVec3){0},
                                    MAX(input(actor, MOVER_FRICTION), 0) * seconds);
     DVec3 velocity = state->momentum;
-    if (!(state->flags & TRAVEL_STEERS)) {
+    if (state->flags & TRAVEL_STEERS) {
+        state->wanted = (DVec3){0};
+    } else {
         velocity = point_add_scaled(velocity, state->wanted, 1);
         double turn_speed = input(actor, MOVER_TURN_SPEED);
         if (turn_speed > 0)
@@ -255,7 +257,6 @@ static void advance(Motion *motion)
         velocity.y = 0 - (normal.x * velocity.x + normal.z * velocity.z) / normal.y;
     else if (!climbs)
         velocity.y = state->momentum.y + state->moved.y / seconds;
-    state->moved = (DVec3){0};
     output_velocity(actor, velocity);
     ease_body(actor, seconds);
 }
@@ -279,7 +280,7 @@ static void step_mover(Motion *motion)
         move_as_asked(motion, state->waiting);
     if (!motion->actor->time.is_stopped)
         advance(motion);
-    state->waiting = state->travel = (DVec3){0};
+    state->waiting = state->travel = state->moved = (DVec3){0};
     state->flags = 0;
     motion_end(motion);
     output_grounded(motion->actor);
@@ -294,45 +295,73 @@ static void rest(Actor *actor)
     ease_body(actor, 0);
 }
 
+static bool is_solid(const Actor *actor)
+{
+    return input(actor, MOVER_SOLID) >= 0.5 && !(actor->mover->flags & TRAVEL_PAIRED);
+}
+
+typedef struct {
+    Motion motion;
+    bool moves; /* in this pass; otherwise it is only in the way */
+} SolidMover;
+
 /* In spawn order, each among the others where they are then. */
-static void step_solid_movers(World *world, Motion *motions, int count, Arena *scratch)
+static void step_solid_movers(World *world, SolidMover *solids, int count, Arena *scratch)
 {
     MoverGrid grid = mover_grid_new(world, count, scratch);
     for (int i = 0; i < count; i++)
-        mover_grid_add(&grid, motions[i].actor, motions[i].capsule.position);
+        mover_grid_add(&grid, solids[i].motion.actor, solids[i].motion.capsule.position);
     for (int i = 0; i < count; i++) {
-        motions[i].capsule.find_neighbours = mover_grid_search;
-        motions[i].capsule.context = &grid;
+        Capsule *capsule = &solids[i].motion.capsule;
+        capsule->find_neighbours = mover_grid_search;
+        capsule->context = &grid;
         mover_grid_begin(&grid, i);
-        step_mover(&motions[i]);
-        mover_grid_end(&grid, i, motions[i].capsule.position);
+        if (solids[i].moves)
+            step_mover(&solids[i].motion);
+        mover_grid_end(&grid, i, capsule->position);
     }
 }
 
-void world_step_movers(World *world)
+/* Returns whether it is left to step_solid_movers. */
+static bool begin_step(Actor *actor, bool those_waiting, SolidMover *solid, Arena *scratch)
 {
+    ArenaMark mark = arena_mark(scratch);
+    bool waits = actor->mover->flags & TRAVEL_WAITS, is_left = is_solid(actor);
+    solid->moves = waits == those_waiting;
+    if (those_waiting && !waits && !is_left)
+        return false;
+    motion_begin(&solid->motion, actor, scratch);
+    if (!those_waiting)
+        follow_levels(&solid->motion);
+    if (waits && !those_waiting)
+        motion_end(&solid->motion);
+    if (is_left)
+        return true;
+    if (solid->moves)
+        step_mover(&solid->motion);
+    arena_rewind(scratch, mark);
+    return false;
+}
+
+void world_step_movers(World *world, bool those_waiting)
+{
+    bool any = false;
+    for (int i = 0; i < world->definition->character_names.count; i++)
+        any |= world->definition->characters[i].mover != NULL;
+    if (!any)
+        return;
     Arena *scratch = world_scratch(world);
     ArenaMark mark = arena_mark(scratch);
-    Motion *solids = ARENA_TAKE(scratch, Motion, world->actors.count);
+    SolidMover *solids = ARENA_TAKE(scratch, SolidMover, world->actors.count);
     int count = 0;
     for (int i = 0; i < world->actors.count; i++) {
         Actor *actor = world_visit(world, i, NEED_GRAPH);
         if (!actor->started || !actor->character->mover)
             continue;
-        if (!actor_uses_mover(actor)) {
+        if (actor_uses_mover(actor))
+            count += begin_step(actor, those_waiting, &solids[count], scratch);
+        else
             rest(actor);
-            continue;
-        }
-        ArenaMark before = arena_mark(scratch);
-        Motion *motion = &solids[count];
-        motion_begin(motion, actor, scratch);
-        follow_levels(motion);
-        if (input(actor, MOVER_SOLID) >= 0.5 && !(actor->mover->flags & TRAVEL_PAIRED)) {
-            count++;
-        } else {
-            step_mover(motion);
-            arena_rewind(scratch, before);
-        }
     }
     if (count)
         step_solid_movers(world, solids, count, scratch);

@@ -7,6 +7,7 @@ enum {
     TRAVEL_CLIMBS = 1, /* the step sets its height: no gravity, ground or wanted velocity */
     TRAVEL_STEERS = 2, /* no wanted velocity */
     TRAVEL_PAIRED = 4, /* it passes through other movers, and they through it */
+    TRAVEL_WAITS = 8,  /* more is to come, once the other movers have moved */
 };
 
 /* A displacement in world space that belongs to this tick, up to its step of root motion. With a
@@ -33,5 +34,6 @@ static inline Vec3 actor_mover_velocity(const Actor *actor)
     return VEC3((float)velocity.x, (float)velocity.y, (float)velocity.z);
 }
 
-/* The step of a tick that follows root motion. */
-void world_step_movers(World *world);
+/* The step of a tick that follows root motion. Those that wait only go along with their platforms,
+ * and move in a second call, for `those_waiting`. */
+void world_step_movers(World *world, bool those_waiting);

@@ -156,7 +156,10 @@ void world_apply_root_motion(World *world)
         }
         warping = warping ? warping : ARENA_TAKE(scratch, WarpingActor, world->actors.count - i);
         warping[count++] = (WarpingActor){actor, window, travel, 0};
+        if (actor->character->mover)
+            actor_travel(actor, (const double[3]){0}, TRAVEL_WAITS);
     }
+    world_step_movers(world, false);
     for (int i = 0; i < count; i++) {
         ArenaMark each = arena_mark(scratch);
         warp_travel(&warping[i]);
@@ -164,5 +167,7 @@ void world_apply_root_motion(World *world)
     }
     for (int i = 0; i < count; i++)
         apply_travel(warping[i].actor, warping[i].travel, warping[i].flags);
+    if (count)
+        world_step_movers(world, true);
     arena_rewind(scratch, mark);
 }

@@ -1,10 +1,12 @@
--- Movers that walk over level ground. They have no model, so nearly all of a tick is the mover's.
+-- Characters whose movers take them over level ground.
 local anim = require "animd"
 
 anim.character "walker" {
+  model = "mannequin.glb",
   params = { velocity = anim.vec3(1.2, 0, 0.9), grounded = false, speed = 0 },
   anim.mover "body" { velocity = "velocity", grounded = "grounded", speed = "speed" },
+  anim.layer "base" { anim.state "walk" { play = anim.clip "walk" } },
 }
 
--- The course's floor, with its obstacles about, and large enough for the crowd.
-anim.world { anim.level "ground" { model = "course.glb", scale = 50, position = { 80, 0, 100 } } }
+-- Enlarged, so that the crowd fits on the floor behind the last wall.
+anim.world { anim.level "ground" { model = "course.glb", scale = 50, position = { 0, 0, -500 } } }

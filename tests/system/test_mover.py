@@ -168,6 +168,22 @@ def test_it_falls_off_a_ledge_and_does_not_hang_on_its_edge(walk, height):
     assert stage.path([0, 0, 0], 60)[-1, 1] == near(0)
 
 
+def test_it_walks_over_a_gap_that_is_narrower_than_it(walk):
+    got = walk(box(-5, 1, -1, 0) + box(1.45, 9, -1, 0)).run([1, 0, 0], 120)
+    assert all(each["grounded"] for each in got) and got[-1]["position"] == near([2, 0, 0])
+
+
+@pytest.mark.parametrize("speed", [1, 7])
+def test_it_keeps_its_speed_and_the_ground_over_bumps_and_open_stairs(walk, speed):
+    bumps = tiles(lambda x, z: 0.03 * math.sin(300 * x + 170 * z * z), 0.15, 10)
+    treads = sum((box(1 + 0.3 * i, 1.3 + 0.3 * i, 0.18 * i + 0.15, 0.18 * i + 0.18)
+                  for i in range(6)), [])
+    stage = walk(bumps + treads, at=(-1, 0, 0))
+    for direction, x in ((1, 2.5), (-1, -1)):
+        got = stage.run([direction * speed, 0, 0], 210 // speed)
+        assert all(each["grounded"] for each in got) and got[-1]["position"][0] == near(x)
+
+
 def test_it_stands_in_a_crease_and_can_walk_along_it_and_jump_out(walk):
     crease = [*quad((0, 0, -9), (0, 0, 9), (2, 4, 9), (2, 4, -9)),
               *quad((0, 0, -9), (0, 0, 9), (-2, 4, 9), (-2, 4, -9))]
@@ -309,6 +325,17 @@ def test_an_export_and_a_reload_carry_a_jump_from_a_lift(walk):
     second.call("actor.import", actor="hero", state=first.call("actor.export", actor="hero")["state"])
     second.reload(second.daemon.script.read_text())
     assert first.path([0, 0, 1], 50) == near(second.path([0, 0, 1], 50), 1e-6)
+
+
+def test_a_warp_ends_at_where_another_mover_has_got_to_in_that_tick(walk):
+    lunge = """root_motion = "apply", layer "base" { state "idle" {}, state "lunge" {
+      play = clip "walk" { loop = false, warps = {
+        { from = 0, to = 0.5, target = { actor = "other" }, stop_short = 1 } } } } },"""
+    stage = walk(FLOOR, "solid = true", lunge)
+    spawn(stage, "other", [0, 0, 2], [0, 0, 3])
+    stage.go("lunge", fade=0)
+    stage.step(30)
+    assert stage.at("other") == near([0, 0, 3.5]) and stage.at() == near([0, 0, 2.5], MM)
 
 
 @pytest.mark.parametrize("settings, message", [

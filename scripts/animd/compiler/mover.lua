@@ -1,7 +1,7 @@
 -- A `mover` part: the capsule that takes an actor through the level.
-local add_adjust_stage = require "animd.rigging.adjust_stage"
 local check = require "animd.common.check"
 local live = require "animd.common.live_values"
+local stages = require "animd.rigging.stages"
 
 --- Defaults, of which the lengths are for a character of scale 1.
 local RADIUS, HEIGHT, STEP, MAX_SLOPE, SMOOTH, FRICTION = 0.3, 1.7, 0.3, 45, 0.06, 20
@@ -98,7 +98,8 @@ local function compile_shape(scope, place, fields)
   elseif step > height - radius then
     check.fail(place, "step", "its step, %g, must be at most its height less its radius", step)
   end
-  return { radius = radius, height = height, step = step, max_slope = fields.max_slope or MAX_SLOPE }
+  local max_slope = fields.max_slope or MAX_SLOPE
+  return { radius = radius, height = height, step = step, max_slope = max_slope }
 end
 
 --- Shifts the whole body by a cell that the mover writes. It is the first stage, so IK sees it.
@@ -110,9 +111,8 @@ local function add_lag_stage(scope, character, place)
   local root = scope.rig.model.root_joint
   table.insert(scope.params.cells, 0)
   scope.rig:keep_node(root)
-  add_adjust_stage(scope, character, place, { root }, {}, "position")
   local cell = #scope.params.cells - 1
-  character.stage_inputs[3] = { cell = cell }
+  stages.add(character, { kind = "body_lag", name = place.name, root = root }, { { cell = cell } })
   return cell
 end
 
@@ -134,12 +134,14 @@ return function(scope, character, parts)
   for key, value in pairs(mover) do
     description[key] = value
   end
-  mover.inputs, mover.outputs = compile_inputs(scope, place, fields), compile_outputs(scope, place, fields)
+  mover.inputs = compile_inputs(scope, place, fields)
+  mover.outputs = compile_outputs(scope, place, fields)
   mover.velocity_param = type(fields.velocity) == "string" and fields.velocity or nil
   mover.smooth = fields.smooth or SMOOTH
   -- Feet ease the pelvis over steps themselves.
   local eases = mover.smooth > 0 and mover.step > 0 and not parts.feet[1]
-  mover.lag_cell = eases and scope.rig.model.root_joint and add_lag_stage(scope, character, place) or -1
+    and scope.rig.model.root_joint
+  mover.lag_cell = eases and add_lag_stage(scope, character, place) or -1
   character.mover = mover
   return description
 end

@@ -23,7 +23,8 @@ return function(scope, character, parts)
     end
   end
   character.leg_bones = leg_length(scope)
-  character.shaping_stage_count = #parts.shape + #parts.adjust
+  local lag = character.mover and character.mover.lag_cell >= 0 and 1 or 0
+  character.shaping_stage_count = #parts.shape + #parts.adjust + lag
   descriptions[#descriptions + 1] = constraints.add(scope, character)
   return descriptions
 end
