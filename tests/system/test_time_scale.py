@@ -27,6 +27,8 @@ anim.character "fighter" {
   },
   anim.ik "gaze" { solver = "look_at", root = "chest", tip = "head", target = "goal" },
   anim.chain "tail" { root = "ponytail1", stiffness = 1 },
+  anim.hair "lock" { joint = "head", cosmetic = false, strands = {
+    { { 0, 1.8, 0 }, { 0.1, 1.8, 0 }, { 0.2, 1.8, 0 }, { 0.3, 1.8, 0 }, { 0.4, 1.8, 0 } } } },
 }
 anim.world { tick_rate = RATE, rollback = 0.2, on_start = function(world)
   world:spawn("fighter", { name = "hero", params = { speed = 0.5 } })
@@ -38,11 +40,14 @@ end }
 @pytest.fixture
 def fight(serve, examples, tmp_path):
     shutil.copy(examples / "mannequin.glb", tmp_path)
-    return lambda rate=60: Stage(serve(FIGHTER.replace("RATE", str(rate))))
+    return lambda rate=60, *flags: Stage(serve(FIGHTER.replace("RATE", str(rate)), *flags))
 
 
 def joints(stage, actor="hero"):
-    return np.array([joint["position"] for joint in stage.pose("world", actor)["joints"].values()])
+    """And the points of its hair."""
+    [strand] = stage.call("actor.points", actor=actor, part="lock")["strands"]
+    posed = stage.pose("world", actor)["joints"]
+    return np.array([joint["position"] for joint in posed.values()] + strand)
 
 
 def scale(stage, factor):
@@ -128,6 +133,21 @@ def test_a_late_change_moves_timers_that_were_set_before_it(fight):
     late.step(4)
     late.call("actor.set", actor="hero", time_scale=0.3, tick=5)
     assert late.call("world.get")["hash"] == on_time.call("world.get")["hash"]
+
+
+def test_a_save_keeps_scales_stops_and_parts_of_ticks(fight, serve, tmp_path):
+    stage, twin = fight(60, "--state", tmp_path / "state"), fight()
+    for each in (stage, twin):
+        each.call("world.set", time_scale=0.7)
+        scale(each, 0.6)
+        each.go("jump", fade=0.5, curve="inertial")
+        each.call("actor.send", actor="hero", name="wait", data=0.1)
+        each.call("actor.send", actor="other", name="stop", data=0.2)
+        each.step(5)
+    assert stage.daemon.stop() == 0
+    resumed = Stage(serve(stage.daemon.script, "--state", tmp_path / "state"))
+    assert resumed.step(30) == twin.step(30) != []
+    assert resumed.call("world.get")["hash"] == twin.call("world.get")["hash"]
 
 
 @pytest.mark.parametrize("factor", [-1, 101])
