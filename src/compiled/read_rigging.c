@@ -179,12 +179,11 @@ static const struct {
     const StageKind *kind; /* that has a `read` */
     StageReader *read;     /* in place of that, if it needs nested tables or the model */
 } STAGES[] = {
-    {"shape", true, .kind = &shape_stage},     {"adjust", true, .kind = &adjust_stage},
-    {"feet", true, .read = read_feet_stage},   {"ik", true, .read = read_ik_stage},
-    {"look_at", .read = read_look_at_stage},   {"visemes", .read = read_visemes_stage},
-    {"morphs", .read = read_morphs_stage},     {"constraints", .read = read_constraints_stage},
-    {"body_lag", .kind = &body_lag_stage},
-    {"visibility", .kind = &visibility_stage},
+    {"shape", true, .kind = &shape_stage},   {"adjust", true, .kind = &adjust_stage},
+    {"feet", true, .read = read_feet_stage}, {"ik", true, .read = read_ik_stage},
+    {"look_at", .read = read_look_at_stage}, {"visemes", .read = read_visemes_stage},
+    {"morphs", .read = read_morphs_stage},   {"constraints", .read = read_constraints_stage},
+    {"body_lag", .kind = &body_lag_stage},   {"visibility", .kind = &visibility_stage},
 };
 
 const char *stage_part_name(int index)

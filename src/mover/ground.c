@@ -87,8 +87,10 @@ static const Rest *tread_below(const GroundSearch *search, const Rest *edge)
     for (const Rest *rest = rests; rest < rests + search->count; rest++) {
         double depth = edge->point.y - rest->point.y;
         bool is_under = depth > 0 && rest->normal.y > edge->normal.y + MIN_CONTACT_UP;
-        bool is_opposite = rest->normal.x * edge->normal.x + rest->normal.z * edge->normal.z < -MIN_CONTACT_UP;
-        if ((is_under || is_opposite) && fabs(depth) <= search->near->shape->step + HEIGHT_TOLERANCE &&
+        bool is_opposite =
+            rest->normal.x * edge->normal.x + rest->normal.z * edge->normal.z < -MIN_CONTACT_UP;
+        if ((is_under || is_opposite) &&
+            fabs(depth) <= search->near->shape->step + HEIGHT_TOLERANCE &&
             (!found || rest->point.y > found->point.y))
             found = rest;
     }
@@ -168,7 +170,8 @@ static Rest find_rests(GroundSearch *search)
     for (int i = 0; i < near->triangles.count; i++) {
         const LevelTriangle *triangle = &near->triangles.items[i];
         Rest *rest = &near->rests[search->count];
-        if (top_of(triangle) <= covered || !rest_on(triangle, search->position, shape->radius, rest) ||
+        if (top_of(triangle) <= covered ||
+            !rest_on(triangle, search->position, shape->radius, rest) ||
             rest->y > highest + shape->radius)
             continue;
         if (is_tread(rest->triangle, shape))

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "mover/escape.h"
+#include "mover/flat.h"
 #include "mover/substep.h"
 
 /* What is left of a move after these is dropped. Empty space takes none of them. */
@@ -116,7 +117,10 @@ static void take_step(Capsule *capsule, DVec3 step, bool slides)
         DVec3 part = point_scale(step, 1 / parts);
         step = point_sub(step, part);
         part.y = MAX(part.y, -longest);
-        if (!take_substep(capsule, part, slides) || parts == 1)
+        bool is_flat = !slides && capsule->footing.kind == FOOTING_GROUND && part.y <= 0 &&
+                       capsule->footing.height < CONTACT_TOLERANCE &&
+                       substep_walk_flat(capsule, part);
+        if (!(is_flat || take_substep(capsule, part, slides)) || parts == 1)
             return;
     }
 }

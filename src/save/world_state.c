@@ -142,6 +142,7 @@ static void put_time_scale(Buffer *out, const World *world)
 static bool get_time_scale(Fields node, World *world)
 {
     Fields saved;
+    world->time_scale = 1;
     if (!node_find(node, "time", &saved))
         return true;
     get_member(saved, &WORLD_TIME, ONE(&world->time_scale));
@@ -278,11 +279,13 @@ static bool get_weather(Fields node, World *world)
 void surroundings_put(Buffer *out, const World *world)
 {
     put_weather(out, world);
+    put_time_scale(out, world);
 }
 
 void surroundings_get(Fields node, World *world)
 {
     get_weather(node, world);
+    get_time_scale(node, world);
 }
 
 static void put_public_ids(Buffer *out, const World *world)
