@@ -4,7 +4,6 @@
 #include "world/latch.h"
 
 #include "base/memory.h"
-#include "mover/capsule.h"
 #include "world/actor_table.h"
 #include "world/attach.h"
 #include "world/levels.h"
@@ -134,8 +133,8 @@ static bool find_ground(void *owner, int function, Vec3 point, Ground *found)
 static LevelSet find_levels(void *owner)
 {
     const Latcher *latcher = owner;
-    /* In a jump, feet would reach for the ground that they have just left. */
-    if (actor_uses_mover(latcher->actor) && latcher->actor->mover->footing == FOOTING_NONE)
+    /* In a jump or a vault, feet would reach for the ground that they have just left. */
+    if (actor_is_aloft(latcher->actor))
         return (LevelSet){0};
     World *world = latcher->actor->world;
     const Levels *levels = &world->definition->levels;

@@ -39,6 +39,12 @@ bool actor_uses_mover(const Actor *actor)
            input(actor, MOVER_ENABLED) >= 0.5;
 }
 
+bool actor_is_aloft(const Actor *actor)
+{
+    return actor_uses_mover(actor) &&
+           (!actor->mover->footing || actor->mover->flags & TRAVEL_CLIMBED);
+}
+
 void actor_travel(Actor *actor, const double step[3], unsigned flags)
 {
     if (!actor_uses_mover(actor)) {
@@ -281,7 +287,7 @@ static void step_mover(Motion *motion)
     if (!motion->actor->time.is_stopped)
         advance(motion);
     state->waiting = state->travel = state->moved = (DVec3){0};
-    state->flags = 0;
+    state->flags = state->flags & TRAVEL_CLIMBS ? TRAVEL_CLIMBED : 0;
     motion_end(motion);
     output_grounded(motion->actor);
 }

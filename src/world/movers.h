@@ -4,10 +4,11 @@
 
 /* What a step of actor_travel asks of a mover, for that tick. */
 enum {
-    TRAVEL_CLIMBS = 1, /* the step sets its height: no gravity, ground or wanted velocity */
-    TRAVEL_STEERS = 2, /* no wanted velocity */
-    TRAVEL_PAIRED = 4, /* it passes through other movers, and they through it */
-    TRAVEL_WAITS = 8,  /* more is to come, once the other movers have moved */
+    TRAVEL_CLIMBS = 1,   /* the step sets its height: no gravity, ground or wanted velocity */
+    TRAVEL_STEERS = 2,   /* no wanted velocity */
+    TRAVEL_PAIRED = 4,   /* it passes through other movers, and they through it */
+    TRAVEL_WAITS = 8,    /* more is to come, once the other movers have moved */
+    TRAVEL_CLIMBED = 16, /* the mover's own note that its last step did */
 };
 
 /* A displacement in world space that belongs to this tick, up to its step of root motion. With a
@@ -16,6 +17,9 @@ void actor_travel(Actor *actor, const double step[3], unsigned flags);
 
 /* Whether it has a mover that is enabled, and is not attached. */
 bool actor_uses_mover(const Actor *actor);
+
+/* Whether its mover has it off the ground, in a jump, a fall or a climb. */
+bool actor_is_aloft(const Actor *actor);
 
 /* A `move` of an actor that uses its mover. A solid one's waits for the next tick, which knows
  * where the others are. */
