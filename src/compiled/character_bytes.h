@@ -13,8 +13,9 @@ struct CompiledCharacter {
     const int *joint_of_node;
     int node_count;
     NodeConstraints constraints;
-    const double *cells; /* an actor's at its start; 0 but for those that cosmetic physics reads */
-    Bytes tables;        /* a TableRecord of the rigging and the cosmetic physics */
+    const double *cells;  /* an actor's at its start; 0 but for those that cosmetic physics reads */
+    const Levels *levels; /* the world's; in a client only those that it meets have a tree */
+    Bytes tables;         /* a TableRecord of the rigging and the cosmetic physics */
     /* Worked out when first asked for. Guarded by the world's lock. */
     char hash[17];
     size_t size;

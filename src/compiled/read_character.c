@@ -9,6 +9,9 @@
 
 enum { MAX_OPS = 1 << 24 };
 
+/* Metres, as when a level is loaded. */
+static const float MAX_LEVEL_REACH = 1e6f;
+
 typedef struct {
     Arena *arena, scratch;
     ByteReader in;
@@ -222,6 +225,39 @@ static void take_physics_inputs(Reading *reading, Character *character)
         (Physics){character->skeleton, character->scale, .result_count = count, .results = results};
 }
 
+static const LevelTree *take_tree(Reading *reading, int count)
+{
+    Vec3 *corners = ARENA_TAKE(&reading->scratch, Vec3, 3 * count);
+    for (int i = 0; i < 3 * count; i++) {
+        take_floats(reading, corners[i].raw, 3);
+        require(reading, glms_vec3_max(glms_vec3_abs(corners[i])) <= MAX_LEVEL_REACH);
+        if (i % 3 == 2)
+            read_u32(&reading->in);
+    }
+    LevelTree tree = level_tree_build(reading->arena, corners, count);
+    return arena_copy(reading->arena, &tree, sizeof tree);
+}
+
+static const Levels *take_levels(Reading *reading)
+{
+    reading->section = "levels";
+    Levels *levels = ARENA_NEW(reading->arena, Levels, 1);
+    levels->names.count = take_count(reading, 1, INT16_MAX);
+    Level *items = ARENA_NEW(reading->arena, Level, levels->names.count);
+    for (Level *level = items; level < items + levels->names.count; level++) {
+        int count = take_count(reading, sizeof(TreeTriangle), INT32_MAX / sizeof(TreeTriangle));
+        if (!count)
+            continue;
+        const char *actor = read_text_into(&reading->in, reading->arena);
+        level->actor = *actor ? actor : NULL;
+        take_floats(reading, level->placement.position.raw, 3);
+        take_floats(reading, level->placement.rotation.raw, 4);
+        level->tree = take_tree(reading, count);
+    }
+    levels->items = items;
+    return levels;
+}
+
 static void enter(const TableReader *reader, const char *key, int index)
 {
     Reading *reading = reader->cursor;
@@ -318,6 +354,7 @@ static bool take_character(Reading *reading, Character *character)
     reading->section = "keys";
     for (int i = 0; i < character->clip_count; i++)
         take_keys(reading, clips[i]);
+    character->compiled->levels = take_levels(reading);
     require(reading, !reading->in.rest.size);
     return true;
 }

@@ -210,6 +210,9 @@ static void check_set(const TableReader *reader, const Physics *physics)
         const Hair *hair = &physics->hairs[i];
         check_colliders(reader, physics, hair->colliders, hair->collider_count);
         check_colliders(reader, physics, hair->levels, hair->level_count);
+        for (int at = 0; at < hair->collider_count; at++)
+            table_require(reader, physics->colliders[hair->colliders[at]].shape != SHAPE_LEVEL,
+                          "colliders");
     }
 }
 

@@ -102,7 +102,26 @@ static void write_physics_inputs(Buffer *out, const Character *character)
         write_number(out, sent->results[i].joint << 1 | sent->results[i].is_rotation);
 }
 
-/* All but the tables and the clips' keys, which are large and are sent as they lie in memory. */
+static bool meets_level(const Character *character, int level)
+{
+    const Physics *physics = &character->physics[PHYSICS_COSMETIC];
+    bool meets = false;
+    for (int i = 0; i < physics->collider_names.count; i++)
+        meets |= physics->colliders[i].shape == SHAPE_LEVEL && physics->colliders[i].level == level;
+    return meets;
+}
+
+/* Up to the last that it meets, so that the others do not change its hash. */
+static int count_levels(const Character *character)
+{
+    int count = character->compiled->levels->names.count;
+    while (count && !meets_level(character, count - 1))
+        count--;
+    return count;
+}
+
+/* All but the tables, the clips' keys and the levels, which are large and are sent as they lie in
+ * memory. */
 static void write_head(Buffer *out, const Character *character)
 {
     const Skeleton *skeleton = character->skeleton;
@@ -139,6 +158,29 @@ static void pass(Window *window, Bytes piece)
     window->at += piece.size;
 }
 
+static void pass_levels(Window *window, const Character *character)
+{
+    _Static_assert(sizeof(TreeTriangle) == 40 && sizeof(Placement) == 28, "as in the format");
+    Buffer head = {0};
+    int count = count_levels(character);
+    write_number(&head, count);
+    for (int i = 0; i < count; i++) {
+        const Level *level = &character->compiled->levels->items[i];
+        int triangles = meets_level(character, i) ? level->tree->triangle_count : 0;
+        write_number(&head, triangles);
+        if (!triangles)
+            continue;
+        write_text(&head, level->actor ? level->actor : "");
+        buffer_add(&head, &level->placement, sizeof level->placement);
+        pass(window, buffer_bytes(&head));
+        head.size = 0;
+        pass(window, (Bytes){(const uint8_t *)level->tree->triangles,
+                             sizeof(TreeTriangle) * (size_t)triangles});
+    }
+    pass(window, buffer_bytes(&head));
+    buffer_free(&head);
+}
+
 size_t compiled_character_write(const Character *character, size_t offset, size_t most, Buffer *out)
 {
     Window window = {out, offset, offset + MIN(most, SIZE_MAX - offset), 0};
@@ -151,6 +193,7 @@ size_t compiled_character_write(const Character *character, size_t offset, size_
         const Clip *clip = character->library.clips[i];
         pass(&window, (Bytes){clip->keys, clip_keys_size(clip)});
     }
+    pass_levels(&window, character);
     return window.at;
 }
 

@@ -37,6 +37,7 @@ static void read_parts(TableReader reader, Character *character)
         .node_count = reader.node_count,
         .constraints = reader.constraints,
         .cells = cells,
+        .levels = &script_of(reader.lua)->definition.levels,
         .tables = bytes_copy(reader.arena, buffer_bytes(&loader->record.bytes))};
     record_free(&loader->record);
 }

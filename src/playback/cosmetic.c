@@ -199,21 +199,42 @@ static void step_together(Lane *const *lanes, int count, int64_t tick, Simd simd
         step_hair(lanes[i], tick, simd, scratch);
 }
 
-static void step_tick(Lane *lanes, int count, int64_t tick, Simd simd, Arena *scratch)
+/* One that rides on an actor which is not in the stream is left out. */
+static LevelSet place_levels(const Levels *levels, int64_t tick, const CosmeticContext *context)
 {
+    PlacedLevel *placed = ARENA_TAKE(context->scratch, PlacedLevel, levels->names.count);
+    int count = 0;
+    for (int i = 0; i < levels->names.count; i++) {
+        const Level *level = &levels->items[i];
+        uint32_t id = context->carriers[i];
+        RecipeSample carrier;
+        if (level->tree && !level->actor)
+            placed[count++] = level_place(level->tree, level->placement, i, 0);
+        else if (id && recipe_timeline_sample(context->timeline, id, (double)tick, (double)tick,
+                                              &carrier, context->scratch) == SAMPLE_FOUND)
+            placed[count++] = level_place_on(levels, i, carrier.inputs.placement, id);
+    }
+    return (LevelSet){placed, count};
+}
+
+static void step_tick(Lane *lanes, int count, int64_t tick, const CosmeticContext *context)
+{
+    Arena *scratch = context->scratch;
     ArenaMark mark = arena_mark(scratch);
+    LevelSet levels = place_levels(lanes->cosmetic->character->compiled->levels, tick, context);
     Lane *usual[LANES];
     int usual_count = 0;
     for (Lane *lane = lanes; lane < lanes + count; lane++) {
         if (!begin_tick(lane, tick, scratch))
             continue;
+        lane->substeps.levels = levels;
         if (lane->has_last && lane->now.time_scale == 1)
             usual[usual_count++] = lane;
         else
-            step_together(&lane, 1, tick, simd, scratch);
+            step_together(&lane, 1, tick, context->simd, scratch);
     }
     if (usual_count)
-        step_together(usual, usual_count, tick, simd, scratch);
+        step_together(usual, usual_count, tick, context->simd, scratch);
     arena_rewind(scratch, mark);
     for (Lane *lane = lanes; lane < lanes + count; lane++) {
         Cosmetic *cosmetic = lane->cosmetic;
@@ -234,9 +255,11 @@ static bool sample(RecipeTimeline *timeline, const Cosmetic *cosmetic, int64_t t
            found->inputs.character == cosmetic->character;
 }
 
-void cosmetics_advance(Cosmetic *const *batch, int count, RecipeTimeline *timeline, int64_t tick,
-                       Simd simd, Arena *scratch)
+void cosmetics_advance(Cosmetic *const *batch, int count, int64_t tick,
+                       const CosmeticContext *context)
 {
+    RecipeTimeline *timeline = context->timeline;
+    Arena *scratch = context->scratch;
     assert(count >= 1 && count <= LANES && tick >= 0);
     int64_t last = batch[0]->tick;
     int64_t most = 1 + (int64_t)(MAX_CATCH_UP_SECONDS * batch[0]->character->graph.tick_rate);
@@ -257,7 +280,7 @@ void cosmetics_advance(Cosmetic *const *batch, int count, RecipeTimeline *timeli
             if (!sample(timeline, lanes[i].cosmetic, before + 1, &lanes[i].now, scratch))
                 lanes[i] = lanes[--count];
         }
-        step_tick(lanes, count, before + 1, simd, scratch);
+        step_tick(lanes, count, before + 1, context);
     }
     arena_rewind(scratch, mark);
 }

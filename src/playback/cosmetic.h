@@ -21,9 +21,16 @@ void cosmetic_free(Cosmetic *cosmetic);
 /* Has it keep the results of at least so many ticks. */
 void cosmetic_keep(Cosmetic *cosmetic, int ticks);
 
+typedef struct {
+    RecipeTimeline *timeline;
+    const uint32_t *carriers; /* for each of the character's levels, its actor's id, or 0 */
+    Simd simd;
+    Arena *scratch;
+} CosmeticContext;
+
 /* Steps up to LANES actors, with one character and one last tick, until `tick`. */
-void cosmetics_advance(Cosmetic *const *batch, int count, RecipeTimeline *timeline, int64_t tick,
-                       Simd simd, Arena *scratch);
+void cosmetics_advance(Cosmetic *const *batch, int count, int64_t tick,
+                       const CosmeticContext *context);
 
 /* For PoseInputs, in `scratch`: those at `tick`, or at the nearest that is kept. NULL if none is.
  */

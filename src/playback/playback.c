@@ -210,13 +210,28 @@ typedef struct {
     Cosmetic *items[LANES];
     int count;
     int64_t tick;
+    const uint32_t *carriers; /* as CosmeticContext's, once the rig has had an actor */
 } CosmeticBatch;
+
+static const uint32_t *find_carriers(const Levels *levels, const Decoder *decoder, Arena *scratch)
+{
+    uint32_t *ids = ARENA_NEW(scratch, uint32_t, levels->names.count);
+    for (int level = 0; level < levels->names.count; level++) {
+        const char *name = levels->items[level].actor;
+        for (int i = 0; name && !ids[level] && i < decoder->actors.count; i++) {
+            if (strcmp(decoder->actors.items[i].name, name) == 0)
+                ids[level] = decoder->actors.items[i].id;
+        }
+    }
+    return ids;
+}
 
 static void run_batch(Playback *playback, CosmeticBatch *batch)
 {
+    CosmeticContext context = {playback->timeline, batch->carriers, playback->simd,
+                               &playback->scratch};
     if (batch->count)
-        cosmetics_advance(batch->items, batch->count, playback->timeline, batch->tick,
-                          playback->simd, &playback->scratch);
+        cosmetics_advance(batch->items, batch->count, batch->tick, &context);
     batch->count = 0;
 }
 
@@ -238,6 +253,9 @@ void playback_advance(Playback *playback, const Decoder *decoder)
         double ticks = playback->seconds * decoder->tick_rate + (double)actor->interval + 2;
         cosmetic_keep(cosmetic, (int)MIN(ticks, MAX_KEPT_TICKS));
         CosmeticBatch *batch = &batches[actor->rig];
+        if (!batch->carriers)
+            batch->carriers =
+                find_carriers(cosmetic->character->compiled->levels, decoder, &playback->scratch);
         if (batch->count == LANES || batch->tick != actor->tick ||
             (batch->count && batch->items[0]->tick != cosmetic->tick))
             run_batch(playback, batch);

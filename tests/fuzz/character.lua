@@ -35,12 +35,15 @@ character("physics", {
   anim.collider "box" { joint = "ponytail2", size = { 1, 1, 1 } },
   anim.chain "sent" { root = "cape1_4" },
   anim.chain "tail" { root = "ponytail1", cone = 30, colliders = "back", cosmetic = true },
-  anim.cloth "flag" { joint = "head", grid = { columns = 2, rows = 2 }, colliders = "box",
+  anim.cloth "flag" { joint = "head", grid = { columns = 2, rows = 2 }, colliders = { "box", "slab" },
                       pin = { joint = "leftHand" }, cosmetic = true },
 })
 character("hair", {
   anim.collider "skull" { joint = "head", radius = 0.1 },
   anim.hair "tuft" { strands = { { { 0, 2, 0 }, { 0, 2, 1 }, { 1, 2, 1 } },
                                  { { 0, 2, 0 }, { 0, 3, 0 } } },
-                     joint = "head", colliders = "skull", cosmetic = true },
+                     joint = "head", colliders = { "skull", "slab" },
+                     cosmetic = true },
 })
+
+anim.world { anim.level "slab" { model = "lift.glb", position = { 0, 1.5, 0 } } }

@@ -14,6 +14,12 @@ static void step(const PoseInputs *inputs, Simd simd, Arena *arena)
                           pose_evaluate(inputs, physics->moving, arena)};
     /* At a low rate, since settling may take a minute of it. */
     Substeps substeps = physics_substeps(arena, 1, 1, 1, 2, &weather, 0);
+    const Levels *levels = character->compiled->levels;
+    PlacedLevel first;
+    if (levels->names.count && levels->items->tree) {
+        first = level_place_on(levels, 0, inputs->placement, 0);
+        substeps.levels = (LevelSet){&first, 1};
+    }
     PoseInputs moved = *inputs;
     moved.results[PHYSICS_COSMETIC] = physics_results(physics, actor.state);
     for (int tick = 0; tick < 2; tick++) {

@@ -176,6 +176,38 @@ def test_cosmetic_parts_do_as_they_would_in_the_daemon(daemon, play):
             assert np.abs(strands[:, [0, -1]] - ends).max(axis=(1, 2)).min() <= 0.005, params
 
 
+LEVELS = """
+local anim = require "animd"
+anim.character "lift" {}
+anim.character "pole" {
+  anim.cloth "rope" { grid = { columns = 1, rows = 8, origin = { 0, 1, 0 }, down = { 1.5, 0, 0 } },
+                      damping = 5, radius = 0.02, colliders = { "course", "lift" }, cosmetic = true },
+}
+anim.world {
+  anim.level "unmet" { model = "course.glb", nodes = "wall" },
+  anim.level "course" { model = "course.glb", nodes = "floor", position = { 0, 0.25, 0 } },
+  anim.level "lift" { model = "lift.glb", actor = "lift" },
+}
+"""
+
+
+def test_cloth_lies_on_a_level_and_rises_with_a_lift(serve, examples, play):
+    daemon = serve(LEVELS, "--assets", examples)
+    client = daemon.connect()
+    spawn(client, "pole")
+    spawn(client, "lift", "lift")
+    player = play(daemon.address, rate=20)
+
+    def lowest(frame):
+        return min(joint["position"][1] for joint in frame["actors"]["a"]["joints"].values())
+
+    assert lowest(step(client, player, 90)) == pytest.approx(0.27, abs=0.003)
+    for _ in range(20):
+        client.call("actor.set", actor="lift", move=[0, 0.025, 0])
+        step(client, player, 3)
+    assert lowest(step(client, player, 30)) == pytest.approx(0.52, abs=0.003)
+
+
 def test_hair_stays_on_the_head_between_frames(daemon, play):
     client = daemon.connect()
     spawn(client, "caped")
