@@ -2,19 +2,14 @@
 
 #include <assert.h>
 
-#include "math/exact.h"
-#include "pose/batch.h"
-#include "pose/pose_error.h"
 #include "wire/recipe_encoder_bits.h"
+#include "wire/recipe_encoder_error.h"
 #include "wire/recipe_encoder_poses.h"
 
 /* Parts of the precision: the error that is allowed, which leaves room for a client's rounding and
  * for poses that a whole record sends alone; and the error below which coarser steps would do. */
 static const double ALLOWED = 0.9, CALM = 0.35;
 enum { CALM_RECORDS = 4 };
-
-/* As protocol/binary.md has them for packed records. */
-static const double MAX_SCALAR_ERROR = 1.0 / 255, MAX_TURN_ERROR = 0.5 / 180 * PI;
 
 /* A clip that has looped for longer starts again as a new op, so that its count stays short. */
 static const double LONGEST_LOOPING = 600;
@@ -188,60 +183,7 @@ static void count_ops(const RecordDraft *draft, RecipeRecord *next, int *kept)
     }
 }
 
-static double scalar_error(const RecipeFrame *frame, const Row *wanted, const Row *got)
-{
-    const Skeleton *skeleton = frame->layout->character->skeleton;
-    double worst = 0;
-    for (int i = 0; i < skeleton->morphs.count + skeleton->curves.count; i++) {
-        double error = fabsf(pose_scalar(skeleton, wanted, i) - pose_scalar(skeleton, got, i));
-        double most =
-            i < skeleton->morphs.count ? MAX_SCALAR_ERROR : MIN(MAX_SCALAR_ERROR, frame->precision);
-        worst = MAX(worst, error / most);
-    }
-    return worst;
-}
-
-/* The worst, in world space, as a part of what the precision allows. The placement's error is
- * small, so it is taken as a shift and a rotation vector in model space. */
-static double pose_error(const RecipeFrame *frame, const Row *wanted, const Row *got, Placement at)
-{
-    const Character *character = frame->layout->character;
-    const Skeleton *skeleton = character->skeleton;
-    const Row *poses[LANES];
-    for (int lane = 0; lane < LANES; lane++)
-        poses[lane] = lane ? got : wanted;
-    PoseBatch batch = batch_new(frame->scratch, skeleton);
-    frame->layout->kernels->to_model(skeleton, NULL, poses, character->scale, batch);
-    Placement off = placement_within(frame->actor->placement, at);
-    off.rotation = quat_align(off.rotation, QUAT_IDENTITY);
-    Vec3 spin = VEC3(2 * off.rotation.x, 2 * off.rotation.y, 2 * off.rotation.z);
-    float distance = glms_vec3_norm2(off.position), turn = 0, sum = 0; /* squared */
-    for (const Row *rows = batch.model;
-         rows < batch.model + MATRIX_ROWS * (ptrdiff_t)skeleton->joint_count; rows += MATRIX_ROWS) {
-        Vec3 origin = VEC3(rows[9].lane[0], rows[10].lane[0], rows[11].lane[0]);
-        Vec3 apart =
-            glms_vec3_sub(VEC3(rows[9].lane[1], rows[10].lane[1], rows[11].lane[1]), origin);
-        float moved = glms_vec3_norm2(
-            glms_vec3_add(glms_vec3_add(apart, off.position), glms_vec3_cross(spin, origin)));
-        /* Two axes tell of any rotation. */
-        float bent = 0, size = 1e-12f;
-#pragma GCC unroll 6
-        for (int i = 0; i < 6; i++) {
-            bent += (rows[i].lane[1] - rows[i].lane[0]) * (rows[i].lane[1] - rows[i].lane[0]);
-            size += rows[i].lane[0] * rows[i].lane[0];
-        }
-        distance = MAX(distance, moved);
-        turn = MAX(turn, 2 * bent / size);
-        sum += moved + bent;
-    }
-    double angle = sqrtf(turn) + glms_vec3_norm(spin);
-    double error = (sqrtf(distance) + POSE_ERROR_SHELL * angle) / frame->precision;
-    error = MAX(error, angle / MAX_TURN_ERROR);
-    double scalars = scalar_error(frame, wanted, got);
-    return isnan(sum) ? INFINITY : MAX(error, scalars);
-}
-
-/* Fills `next`, in scratch but for its poses, at its level. Returns its pose_error. */
+/* Fills `next`, in scratch but for its poses, at its level. Returns its recipe_error. */
 static double try_level(const RecordDraft *draft, RecipeRecord *next, int *kept)
 {
     const RecipeFrame *frame = draft->frame;
@@ -250,8 +192,10 @@ static double try_level(const RecordDraft *draft, RecipeRecord *next, int *kept)
     PoseKey key;
     bool fits = record_pose_key(next, frame->layout, &key, frame->scratch);
     assert(fits);
-    return pose_error(frame, draft->pose, pose_evaluate(&key.inputs, NULL, frame->scratch),
-                      key.inputs.placement);
+    return recipe_error(frame->layout, frame->precision, draft->pose,
+                        pose_evaluate(&key.inputs, NULL, frame->scratch),
+                        placement_within(frame->actor->placement, key.inputs.placement),
+                        frame->scratch);
 }
 
 /* That of a step of half the precision, or a little less. */

@@ -119,6 +119,8 @@ static bool resolve_ops(const CodedOps *coded, int level, uint32_t gap, const Re
                         PoseKey *key, Arena *scratch)
 {
     const Character *character = layout->character;
+    if (coded->count > character->graph.max_ops)
+        return false;
     Op *ops = ARENA_TAKE(scratch, Op, coded->count);
     float *rates = ARENA_TAKE(scratch, float, coded->count);
     PosePool *pool = ARENA_TAKE(scratch, PosePool, 1);
