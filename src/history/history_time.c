@@ -5,7 +5,6 @@
 
 #include "base/hash.h"
 #include "history/history.h"
-#include "history/recipe_sample.h"
 #include "world/actor_table.h"
 
 /* NULL for a tick that is not kept. */

@@ -71,3 +71,12 @@ const double *actor_sample_cells(const ActorSample *sample, Arena *scratch);
 /* A transform for each joint of `groups`, in `scratch`. */
 Transform *actor_sample_transforms(const ActorSample *sample, const Row *pose, const bool *groups,
                                    Space space, Arena *scratch);
+
+/* recipe_sample.c has the rest. */
+
+/* For a sample that is on its way to another record. With at most `sets` of physics. */
+PoseKey actor_sample_key(const ActorSample *sample, int sets, Arena *scratch);
+
+/* Keeps such a sample on the joint that it is attached to. History does not have attachments, so
+ * this goes by the present one, if the records bear it out. It needs the world. */
+void actor_sample_follow_parent(ActorSample *sample);

@@ -1,5 +1,5 @@
-#include "history/recipe_sample.h"
-
+/* Reads an actor between two frames of history as a client of recipes draws it. */
+#include "history/history_time.h"
 #include "rig/stage_spans.h"
 #include "world/actor_table.h"
 

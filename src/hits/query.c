@@ -332,7 +332,7 @@ const QuerySearch *query_begin(World *world, const Query *query, Arena *scratch,
         return search;
     if (search->moment.from)
         find_candidates(search);
-    if (search->moment.as_recipes && search->moment.to)
+    if (search->moment.from && search->moment.to && search->moment.as_recipes)
         add_attached(search);
     return search;
 }

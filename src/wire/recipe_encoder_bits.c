@@ -12,10 +12,10 @@ typedef struct {
     const CodedOrigin *origin; /* the last that was written */
 } RecordWriter;
 
-/* `count` is 0 to 32. */
 static void put(RecordWriter *writer, uint32_t value, int count)
 {
-    writer->pending = writer->pending << count | value;
+    assert(count >= 0 && count <= 32);
+    writer->pending = writer->pending << (unsigned)count | value;
     for (writer->count += count; writer->count >= 8; writer->count -= 8)
         buffer_add_byte(writer->out, (uint8_t)(writer->pending >> (writer->count - 8)));
 }
@@ -30,6 +30,7 @@ static void put_code(RecordWriter *writer, uint64_t value, int order)
 {
     uint64_t word = value + (UINT64_C(1) << order);
     int length = 2 * wide_bit_length(word) - 1 - order;
+    assert(length > 0);
     for (; length > 64; length--)
         put(writer, 0, 1);
     if (length > 32)
@@ -115,19 +116,19 @@ static void put_pose(RecordWriter *writer, const CodedPose *pose)
     }
 }
 
+/* `kept` is NULL in a whole record. */
 static void put_ops(RecordWriter *writer, const RecipeRecord *record, const int *kept)
 {
     put_code(writer, (uint64_t)record->ops.count, OPS_ORDER);
     for (int i = 0, next = 0; i < record->ops.count; i++) {
-        if (writer->before && next < writer->before->count && put_flag(writer, kept[i] >= 0)) {
+        if (kept && next < writer->before->count && put_flag(writer, kept[i] >= 0)) {
             put_code(writer, (uint64_t)(kept[i] - next), 0);
             next = kept[i] + 1;
             continue;
         }
         const CodedOp *op = &record->ops.items[i];
         put_op(writer, op, record->level, record->gap);
-        CodedPose *alone =
-            op->pose && op->pose->depth && !writer->before ? coded_pose_alone(op->pose) : NULL;
+        CodedPose *alone = op->pose && op->pose->depth && !kept ? coded_pose_alone(op->pose) : NULL;
         if (op->pose)
             put_pose(writer, alone ? alone : op->pose);
         coded_pose_release(alone);
