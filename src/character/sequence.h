@@ -81,5 +81,5 @@ typedef struct {
      * sequence was started in this tick, and so has had none of its time. */
     int32_t count;
     double elapsed; /* seconds of the actor's time */
-    double kept[2]; /* a delay's length, or where a walk was at its last whole second */
+    double kept[3]; /* a delay's length, or a walk's progress */
 } StepState;

@@ -64,16 +64,6 @@ static void write_morphs(Buffer *out, const Model *model)
     json_close_array(out);
 }
 
-static void write_meshes(Buffer *out, const Model *model)
-{
-    json_open_array(out, "meshes");
-    for (int node = 0; node < model->node_names.count; node++) {
-        if (model->nodes[node].has_mesh)
-            json_text(out, NULL, model->node_names.items[node]);
-    }
-    json_close_array(out);
-}
-
 static void write_json(Buffer *out, const Model *model, const Skeleton *skeleton)
 {
     json_open_object(out, NULL);
@@ -83,7 +73,6 @@ static void write_json(Buffer *out, const Model *model, const Skeleton *skeleton
     write_joints(out, model, skeleton);
     write_clips(out, model);
     write_morphs(out, model);
-    write_meshes(out, model);
     inspect_expressions_json(out, model);
     inspect_avatar_json(out, model);
     json_close_object(out);
@@ -143,13 +132,13 @@ static void write_text(Buffer *out, const Model *model, const Skeleton *skeleton
     list_joints(out, model, skeleton);
     describe_span(out, model_span(model));
     list_clips(out, model);
-    list_meshes(out, model);
     buffer_add_format(out, "\n\nMorphs: %d", model->morph_names.count);
     for (int i = 0; i < model->morph_names.count; i++) {
         buffer_add_text(out, "\n  ");
         text_add_printable(out, model->morph_names.items[i]);
     }
     inspect_expressions_text(out, model);
+    list_meshes(out, model);
     inspect_avatar_text(out, model);
 }
 

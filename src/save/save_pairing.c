@@ -30,7 +30,9 @@ bool get_pairing(Fields node, Actor *actor)
 {
     const Pairing *pairing = actor->pairing;
     get_members(get_node(node, "pairing"), PAIRING, ONE(pairing));
-    node_require(node, pairing->role >= 0 && pairing->ease >= 0 && pairing->elapsed >= 0,
+    node_require(node,
+                 pairing->role >= (pairing->partner || pairing->has_begun) && pairing->ease >= 0 &&
+                     pairing->elapsed >= 0,
                  "pairing");
     actor->world->has_pairs |= pairing->role;
     return true;

@@ -2,14 +2,14 @@
 #include "save/parts.h"
 #include "world/sequences.h"
 
-_Static_assert(sizeof(StepState) == 32, "give each member a key in STEP");
+_Static_assert(sizeof(StepState) == 40, "give each member a key in STEP");
 _Static_assert(STEP_RUNNING == 1 && STEP_STARTING == 4, "saves hold these numbers");
 
 static const SavedMember STEP[] = {
     MEMBER("status", StepState, status, AS_I32, 1, STEP_STARTING),
     MEMBER("count", StepState, count, AS_I32, 1, 0),
     MEMBER("elapsed", StepState, elapsed, AS_DOUBLE, 1, MAX_NUMBER),
-    MEMBER("kept", StepState, kept, AS_DOUBLE, 2, MAX_NUMBER),
+    MEMBER("kept", StepState, kept, AS_DOUBLE, 3, MAX_NUMBER),
     {0},
 };
 

@@ -61,20 +61,25 @@ void actor_show_velocity(Actor *actor, int param, double x, double z)
                       actor->run.graph->params[param].kind == PARAM_VEC3 ? &velocity : &speed);
 }
 
+/* What it keeps: where it last was, and the metres by which it is over its least progress. */
+enum { LAST_X, LAST_Z, SURPLUS };
+
 void walk_begin(const Actor *actor, StepState *state)
 {
-    state->kept[0] = actor->placement.position.x;
-    state->kept[1] = actor->placement.position.z;
+    state->kept[LAST_X] = actor->placement.position.x;
+    state->kept[LAST_Z] = actor->placement.position.z;
 }
 
-static bool is_blocked(const Actor *actor, StepState *state, double speed)
+static bool is_blocked(const Actor *actor, StepState *state, LevelOffset way, double step)
 {
-    if (state->elapsed < (double)state->count + 1)
-        return false;
-    double covered = offset_to(actor, state->kept[0], state->kept[1]).length;
-    state->count = (int32_t)MIN(state->elapsed, INT32_MAX);
+    LevelOffset back = offset_to(actor, state->kept[LAST_X], state->kept[LAST_Z]);
+    double progress = -(back.x * way.x + back.z * way.z) / way.length;
+    double surplus = state->kept[SURPLUS] + progress - LEAST_PROGRESS * step;
+    bool is_due = state->elapsed >= (double)state->count + 1;
     walk_begin(actor, state);
-    return covered <= LEAST_PROGRESS * speed;
+    state->kept[SURPLUS] = is_due ? 0 : CLAMP(surplus, -MAX_NUMBER, MAX_NUMBER);
+    state->count = (int32_t)MIN(state->elapsed, INT32_MAX);
+    return is_due && surplus <= 0;
 }
 
 StepStatus walk_step(Actor *actor, const Walk *walk, StepState *state)
@@ -97,7 +102,7 @@ StepStatus walk_step(Actor *actor, const Walk *walk, StepState *state)
     double rising = walk->acceleration * MAX(state->elapsed, seconds);
     double falling = sqrt(2 * walk->acceleration * way.length);
     speed = CLAMP(speed, 0, MIN(MIN(rising, falling), way.length / seconds));
-    if (is_blocked(actor, state, speed))
+    if (is_blocked(actor, state, way, speed * seconds))
         return STEP_IN_OTHERWISE;
     double x = way.x / way.length * speed, z = way.z / way.length * speed;
     turn_towards(actor, way, walk->turn_rate * seconds);

@@ -278,3 +278,18 @@ def test_a_damaged_character_is_reported_and_its_actors_left_out(daemon, probe,
             player = Player(process)
             assert player.first["actors"] == {}
             assert "'plain': the compiled character's hash is" in player.ask("key")["failure"]
+
+
+            assert "character 'plain': the compiled character's hash is" in player.ask("key")["failure"]
+
+
+def test_a_switched_mesh_changes_on_its_tick(serve, examples, play):
+    daemon = serve("""local anim = require "animd"
+      anim.character "c" { model = "mannequin.glb", params = { shown = true },
+                           anim.mesh "face" { visible = "shown" } }""", "--assets", examples)
+    client = daemon.connect()
+    spawn(client, "c")
+    player = play(daemon.address)
+    for shown in False, True:
+        client.call("actor.set", actor="a", params={"shown": shown})
+        assert step(client, player, 1)["actors"]["a"]["curves"] == {"hidden:face": 1 - shown}

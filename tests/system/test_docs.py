@@ -278,7 +278,8 @@ def shape_of(value, key=None):
 
 def fight(serve, examples):
     """The fighter of docs/hits.md punches a guest, by an input at tick 5."""
-    client = serve(block_with("docs/hits.md", "anim.weapon").text, "--assets", examples).connect()
+    text = block_with("docs/hits.md", 'weapon "fist"').text
+    client = serve(text, "--assets", examples).connect()
     client.call("actor.spawn", character="fighter", name="guest", position=[0, 0, 0.7])
     client.call("actor.set", actor="hero", params={"attack": True}, tick=5)
     return client, client.step(45)

@@ -6,6 +6,7 @@ import pytest
 
 from busy_world import hash_of
 from gltf_builder import turn
+from mover_tools import FLOOR, write_level
 from rigs import Stage, Y, degrees_between, near, script
 
 BODY = """
@@ -68,6 +69,17 @@ def test_root_motion_goes_as_if_they_had_started_in_place(duel):
     stage.step(60)
     assert_at(stage, "hero", [2, 0, 0], 90)
     assert_at(stage, "foe", [3, 0, 0], 90)
+
+
+def test_movers_come_closer_than_their_capsules_and_ignore_their_velocities(serve, rig, tmp_path):
+    write_level(tmp_path / "level.glb", FLOOR)
+    stage = Stage(serve(script(BODY + 'anim.mover "body" { velocity = { 0, 0, 2 } },',
+                               world='anim.level "ground" { model = "level.glb" },')))
+    stage.call("actor.spawn", character="rig", name="foe", position=[2, 0, 0])
+    pair(stage, offset=[0, 0, 0.2])
+    stage.step(30)
+    assert [stage.get(actor)["position"] for actor in BOTH] == [near([0.9, 0, 0], 0.01),
+                                                                near([1.1, 0, 0], 0.01)]
 
 
 @pytest.mark.parametrize("states", [("stab", "fall"), ("lead", "dance")])

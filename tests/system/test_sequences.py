@@ -5,8 +5,9 @@ import random
 import pytest
 
 from busy_world import hash_of
-from rigs import Stage, degrees_between, near, script
 from gltf_builder import turn
+from mover_tools import FLOOR, box, write_level
+from rigs import Stage, degrees_between, near, script
 
 TOP = """
 local wait, walk = anim.wait, anim.walk
@@ -151,12 +152,28 @@ def test_a_walk_follows_a_live_place_and_stops_short(scene):
     assert 0.5 - 1.4 / 60 <= math.dist(stage.get()["position"], [3, 0, 0]) <= 0.5
 
 
-def test_a_walk_that_is_held_back_gives_up(scene):
-    stage = scene('walk { to = { 0, 0, 9 }, sets = "count", otherwise = say "blocked" }, say "on"',
-                  "on_tick = function(actor) "
-                  "actor.position = { 0, 0, math.min(actor.position.z, 0.5) } end,")
-    assert [name for _, name in stage.step(125)] == ["blocked", "on"]
-    assert stage.get()["params"]["count"] == 0
+def test_a_walk_goes_through_the_mover_and_gives_up_at_a_wall(serve, rig, tmp_path):
+    write_level(tmp_path / "level.glb", FLOOR + box(1, 9, 0, 0.2) + box(3, 4, 0, 3))
+    stage = Stage(serve(script(f"""{BASE} anim.mover "body" {{ velocity = "velocity" }},
+      anim.sequence "scene" {{ walk {{ to = {{ 2, 0, 0 }} }}, say "up",
+                               walk {{ to = {{ 9, 0, 1 }}, otherwise = say "blocked" }} }}""",
+                               top=TOP, world='anim.level "ground" { model = "level.glb" },')))
+    stage.call("actor.start", actor="hero", sequence="scene")
+    stage.step(30)
+    assert stage.get()["params"]["velocity"] == near([1.4, 0, 0])
+    while "up" not in stage.names():
+        assert stage.get()["position"][0] < 2.001
+    assert stage.get()["position"] == near([2, 0.2, 0], 0.01)
+    assert stage.names(600) == ["blocked"]
+    assert stage.get()["position"][0] == near(2.7, 0.02)
+    assert stage.get()["params"]["velocity"] == [0, 0, 0]
+
+
+def test_a_walk_is_not_blocked_by_a_place_that_changes_sides(scene):
+    stage = scene('walk { to = "goal", otherwise = say "blocked" }')
+    for turns in range(6):
+        stage.set(goal=[0, 0, 9 * (-1) ** turns])
+        assert stage.step(30) == []
 
 
 @pytest.mark.parametrize("edited, wanted", [
@@ -188,7 +205,7 @@ def random_steps(dice, depth=0):
     if depth == 3 or (depth and dice.random() < 0.4):
         return dice.choice(leaves)
     kind = dice.choice(["{", "anim.parallel {", "anim.race {", "anim.loop { times = 2,",
-                        f"anim.branch {{ when = {{ ready = true }}, otherwise = {{ {several()} }},"])
+                        "anim.branch { when = { ready = true }, otherwise = {%s}," % several()])
     return f"{kind} {several()} }}"
 
 

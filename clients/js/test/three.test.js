@@ -169,3 +169,28 @@ test("models are fetched below the path of a proxy", async (t) => {
   const cast = await watch(await daemon.connect("tcp"), { models });
   assert.ok((await figureOf(cast, "one")).meshes.length);
 });
+
+test("a switched mesh is hidden in one figure alone, and an actor needs no model", async (t) => {
+  const world = `local anim = require "animd"
+anim.character "c" { model = "mannequin.glb", params = { shown = true },
+  anim.mesh "face" { visible = "shown" } }
+anim.character "marker" {}
+anim.world { on_start = function(world)
+  world:spawn("c", { name = "one", params = { shown = false } })
+  world:spawn("c", { name = "two" })
+  world:spawn("marker", { name = "three" })
+end }`;
+  const client = await (await serve(t, { files: { "world.lua": world } })).connect("http");
+  const cast = await watch(client);
+  const errors = [];
+  cast.on("error", (error) => errors.push(error));
+  await client.call("world.step");
+  const isShown = (figure) => figure.getObjectByName("face").visible;
+  assert.deepEqual([await figureOf(cast, "one"), await figureOf(cast, "two")].map(isShown), [
+    false,
+    true,
+  ]);
+  await client.batch([["actor.set", { actor: "one", params: { shown: true } }], ["world.step"]]);
+  await figureOf(cast, "one", isShown);
+  assert.deepEqual([(await figureOf(cast, "three")).meshes, errors], [[], []]);
+});

@@ -130,6 +130,20 @@ describe("the viewer", { skip: NO_BROWSER }, () => {
     return { daemon, page, client: await daemon.connect() };
   }
 
+  test("starts and stops a sequence, of an actor with no model, and shows its step", async (t) => {
+    const world = `local anim = require "animd"
+anim.character "director" { anim.sequence "intro" { anim.wait "cue" } }
+anim.world { on_start = function(world) world:spawn("director", { name = "a" }) end }`;
+    const { page, client } = await open(t, { "world.lua": world }, { width: 1100, height: 600 });
+    const running = async () => (await client.call("actor.get", { actor: "a" })).sequences.intro;
+    await button(page, "intro").click();
+    await until(running);
+    await client.call("world.step", { ticks: 30 });
+    await showsText(page, ".sequence", "wait for 'cue' #1 · line 2 · 0.50 s");
+    await button(page, "intro").click();
+    await until(async () => !(await running()));
+  });
+
   test("draws a strand of hair from every side", async (t) => {
     const { page } = await open(t, { "world.lua": ONE_STRAND });
     await page.waitForFunction(() => window.animd.cast.figures.get("a").hair.size);
