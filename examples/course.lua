@@ -22,12 +22,14 @@ local locomotion = anim.blend1d {
 
 --- A state that plays a clip once, and goes back to "move".
 ---@param name string
+---@param lead number Seconds before its end.
 ---@param settings? table
 ---@return animd.Entry
-local function once(name, settings)
+local function once(name, lead, settings)
   settings = settings or {}
   settings.loop = false
-  return state(name) { play = clip(name)(settings), to "move" { at_end = 0.2 } }
+  local back = to "move" { at_end = lead, fade = 0.3, curve = "inertial" }
+  return state(name) { play = clip(name)(settings), back }
 end
 
 --- Vaults a wall that is just ahead, whatever its height.
@@ -35,7 +37,8 @@ end
 local function look_for_a_wall(actor)
   local world, ahead = actor.world, actor.rotation * vec3(0, 0, 1)
   local function cast(origin, direction)
-    return world:raycast { origin = origin, direction = direction, distance = 1, hitboxes = false }
+    local ray = { origin = origin, direction = direction, distance = 1, hitboxes = false }
+    return world:raycast(ray)[1]
   end
   local wall = cast(actor.position + UP / 2, ahead)
   if not wall or wall.normal:dot(ahead) > -0.9 or actor.ground_normal ~= UP then
@@ -45,8 +48,14 @@ local function look_for_a_wall(actor)
   if top and top.position.y > actor.position.y + 0.55 then
     actor.params.top = top.position
     actor.params.beyond = wall.position + ahead * 1.2 - UP / 2
-    actor:go("vault", { fade = 0.1 })
+    actor:go("vault", { fade = 0.2, curve = "inertial", time = 0.07 })
   end
+end
+
+---@param actor animd.Actor
+---@return animd.Vec3
+local function opponent(actor)
+  return actor.world:actor(actor.name == "hero" and "foe" or "hero").position
 end
 
 ---@param name string
@@ -56,7 +65,7 @@ local function fighter(name, parts)
   parts.params = { velocity = STILL, speed = anim.float { smooth = 0.05 }, top = UP, beyond = UP }
   table.insert(parts, {
     anim.mover "body" { velocity = "velocity", speed = "speed", acceleration = 16, solid = true },
-    anim.feet "feet" {},
+    anim.feet "feet" { max_step = 0.3 },
     anim.hitbox "trunk" { joint = "hips", to = "neck", radius = 0.2 },
   })
   anim.character(name)(parts)
@@ -65,20 +74,20 @@ end
 fighter("runner", {
   anim.layer "base" {
     state "move" { play = locomotion, on_stay = look_for_a_wall },
-    once("vault", {
+    once("vault", 0.25, {
       root_motion_y = true,
       warps = {
         { from = 0.1, to = 0.5, target = "top" },
         { from = 0.5, to = 0.9, target = "beyond" },
       },
     }),
-    once("lunge", {
+    once("lunge", 0.1, {
       events = { { "thrust", from = 0.3, to = 0.5 } },
       warps = {
         { from = 0.1, to = 0.4, target = { actor = "foe" }, stop_short = 0.95, face = true },
       },
     }),
-    once "wave",
+    once("wave", 0.2),
   },
   anim.weapon "fist" { joint = "rightHand", radius = 0.12, during = "thrust" },
   on_event = function(actor, event)
@@ -100,34 +109,29 @@ fighter("runner", {
       function(actor) actor.params.velocity = RUN end,
       anim.wait(function(actor) return actor.position.z > 8 and actor:state().state == "move" end),
       function(actor) actor.params.velocity = STILL end,
-      anim.wait(function(actor)
-        return (actor.world:actor("foe").position - actor.position):length() < 2.8
-      end),
+      anim.wait(0.4),
+      anim.wait(function(actor) return (opponent(actor) - actor.position):length() < 3.2 end),
       anim.play "lunge",
       anim.wait { event = "peace", timeout = 5 },
+      anim.walk { to = opponent, within = 1.3 },
       anim.play "wave",
       anim.wait(1),
     },
   },
 })
 
----@param actor animd.Actor
----@return animd.Vec3
-local function hero_of(actor)
-  return actor.world:actor("hero").position
-end
-
 fighter("guard", {
-  anim.layer "base" { state "move" { play = locomotion }, once "stagger", once "wave" },
+  anim.layer "base" { state "move" { play = locomotion }, once("stagger", 0), once("wave", 0.2) },
   anim.sequence "patrol" {
     anim.loop { anim.walk { to = POST }, anim.walk { to = POST - vec3(8, 0, 0) } },
   },
   anim.sequence "yield" {
-    anim.walk { to = function(actor) return actor.position end, face = hero_of, turn_rate = 1500 },
+    anim.walk { to = function(actor) return actor.position end, face = opponent, turn_rate = 1500 },
     anim.play "stagger",
     anim.wait(0.4),
-    anim.walk { to = hero_of, within = 1.3 },
+    anim.walk { to = vec3(-4, 0, 10), face = opponent },
     function(actor) actor.world:actor("hero"):emit "peace" end,
+    anim.wait(function(actor) return (opponent(actor) - actor.position):length() < 1.35 end),
     anim.play "wave",
   },
 })

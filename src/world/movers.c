@@ -216,7 +216,7 @@ static DVec3 plan_step(Motion *motion, double seconds)
 /* It stays grounded through a climb, so that a graph does not take a vault for a fall. */
 static void climb(Motion *motion)
 {
-    motion->state->momentum = (DVec3){0};
+    motion->state->momentum = motion->state->wanted = (DVec3){0};
     motion_slide(motion, motion->state->travel);
     motion->capsule.footing.height = 0;
 }
