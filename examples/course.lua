@@ -65,7 +65,7 @@ local function fighter(name, parts)
   parts.params = { velocity = STILL, speed = anim.float { smooth = 0.05 }, top = UP, beyond = UP }
   table.insert(parts, {
     anim.mover "body" { velocity = "velocity", speed = "speed", acceleration = 16, solid = true },
-    anim.feet "feet" { max_step = 0.3 },
+    anim.feet "feet" {},
     anim.hitbox "trunk" { joint = "hips", to = "neck", radius = 0.2 },
   })
   anim.character(name)(parts)

@@ -173,7 +173,11 @@ static PelvisNeed latch_leg(LegTick *tick, Foot *foot, const PoseContext *contex
         foot_find_carrier(tick, foot);
     float highest = placement.position.y + pelvis_for(leg, &limb, foot);
     float soon = MAX(floor + foot->speed * PELVIS_LEAD, ground);
-    return (PelvisNeed){MIN(MIN(floor, soon), highest), highest};
+    /* Running up a level's stairs, the trailing foot is over ground that is steps below. */
+    float spare = tick->feet->on_levels
+                      ? CLAMP(placement.position.y - MIN(floor, soon), 0, 2 * tick->lift)
+                      : 0;
+    return (PelvisNeed){MIN(MIN(floor, soon) + spare, highest), highest};
 }
 
 /* It may rise late, which only bends the knees, but sinks as soon as it can. */
@@ -183,6 +187,8 @@ static float follow_feet(const LegTick *body, FeetState *state, float goal)
     bool unsupported = true;
     for (int i = 0; i < body->feet->leg_count; i++) {
         fastest = MAX(fastest, fabsf(state->feet[i].speed));
+        if (body->feet->on_levels)
+            fastest = MAX(fastest, state->feet[i].recent_speed);
         unsupported &= state->feet[i].unsupported > 0;
     }
     float from = state->pelvis_floor + (unsupported ? body->climb : 0);

@@ -17,7 +17,7 @@ static const SavedMember GRAPH[] = {
     MEMBER("travelled_y", GraphState, travelled.y, AS_DOUBLE, 1, 0),
     MEMBER("travelled_z", GraphState, travelled.z, AS_DOUBLE, 1, 0),
     MEMBER("travelled_yaw", GraphState, travelled.yaw, AS_DOUBLE, 1, 0),
-    MEMBER("unapplied", GraphState, unapplied, AS_DOUBLE, 3, 0),
+    MEMBER("unapplied", GraphState, unapplied, AS_DOUBLE, 3, MAX_POSITION),
     MEMBER("last_time_scale", GraphState, time_scale, AS_DOUBLE, 1, MAX_TIME_SCALE),
     {0},
 };

@@ -30,7 +30,8 @@ def box(x0, x1, y0, y1, z0=-5, z1=5):
 
 
 def ramp(degrees, start=1, run=4):
-    return prism([(start, 0), (start + run, 0), (start + run, run * math.tan(math.radians(degrees)))])
+    rise = run * math.tan(math.radians(degrees))
+    return prism([(start, 0), (start + run, 0), (start + run, rise)])
 
 
 def wall(a, b, height=3):
@@ -83,7 +84,8 @@ class Walk(Stage):
     def run(self, velocity, ticks):
         """What actor.get gives after each tick."""
         self.set(velocity=velocity)
-        return self.client.batch(*[("world.step", {}), ("actor.get", {"actor": "hero"})] * ticks)[1::2]
+        asks = [("world.step", {}), ("actor.get", {"actor": "hero"})]
+        return self.client.batch(*asks * ticks)[1::2]
 
     def path(self, velocity, ticks):
         return np.array([each["position"] for each in self.run(velocity, ticks)])
@@ -106,7 +108,8 @@ def depths(triangles, positions):
     deepest, axis = np.zeros(len(positions)), np.linspace(RADIUS, HEIGHT - RADIUS, 23)
     positions = np.asarray(positions, float)
     for triangle in np.asarray(triangles, float):
-        low, high = triangle.min(0) - (RADIUS, HEIGHT, RADIUS), triangle.max(0) + (RADIUS, 0, RADIUS)
+        low = triangle.min(0) - (RADIUS, HEIGHT, RADIUS)
+        high = triangle.max(0) + (RADIUS, 0, RADIUS)
         near = np.flatnonzero(((positions > low) & (positions < high - 1e-4)).all(1))
         centres = positions[near, None] + axis[:, None] * (0, 1, 0)
         gaps = distances_to(triangle, centres.reshape(-1, 3)).reshape(-1, len(axis)).min(1)

@@ -10,7 +10,7 @@ TICKS = 800
 
 @pytest.fixture
 def run(serve, examples):
-    """For each tick: its events, what actor.get gives of the hero and the foe, and the hero's joints."""
+    """For each tick: its events, actor.get of the hero and of the foe, and the hero's hips."""
     client = serve(examples / "course.lua").connect()
     asks = [("world.step", {}), ("actor.get", {"actor": "hero"}), ("actor.get", {"actor": "foe"}),
             ("actor.pose", {"actor": "hero", "joints": ["hips"]})]
@@ -32,7 +32,8 @@ def test_it_runs_up_stairs_vaults_two_walls_lunges_and_plays_its_scene(run, exam
     events = [event for step in steps for event in step["events"]]
     assert [event["name"] for event in events if not event["name"].startswith("thrust")] == [
         "weapon.hit", "peace"]
-    assert states_of(hero)[:8] == ["move", "vault", "move", "vault", "move", "lunge", "move", "wave"]
+    assert states_of(hero)[:8] == [
+        "move", "vault", "move", "vault", "move", "lunge", "move", "wave"]
     assert states_of(foe)[:4] == ["move", "stagger", "move", "wave"]
     path = np.array([got["position"] for got in hero])
     assert depths(read_level(examples / "course.glb"), path).max() < 1e-3
@@ -42,7 +43,7 @@ def test_it_runs_up_stairs_vaults_two_walls_lunges_and_plays_its_scene(run, exam
     # The steps are 15 cm high, and it takes them at 4 m/s.
     on_stairs = np.flatnonzero((path[:300, 2] > -9) & (path[:300, 2] < -4.6))
     hips = np.array([poses[tick]["joints"]["hips"]["position"][1] for tick in on_stairs])
-    assert abs(np.diff(hips, 2)).max() < 0.025
+    assert abs(np.diff(hips, 2)).max() < 0.02 and (hips - path[on_stairs, 1]).min() > 0.6
 
     lunge = [tick for tick, got in enumerate(hero) if got["layers"]["base"]["state"] == "lunge"]
     hit = next(event["tick"] for event in events if event["name"] == "weapon.hit")

@@ -22,7 +22,8 @@ def walk(serve, rig, tmp_path):
     """`riding` is a level on the actor "carrier", which starts at `start`."""
     def begin(triangles=FLOOR, settings="", parts="", at=(0, 0, 0), riding=None, start=(0, 0, 0)):
         levels = "rollback = 0.5,"
-        for name, faces, more in (("ground", triangles, ""), ("riding", riding, 'actor = "carrier"')):
+        rides = 'actor = "carrier"'
+        for name, faces, more in (("ground", triangles, ""), ("riding", riding, rides)):
             if faces:
                 write_level(tmp_path / f"{name}.glb", faces)
                 levels += f'anim.level "{name}" {{ model = "{name}.glb", {more} }},'
@@ -96,7 +97,8 @@ def test_it_holds_to_stairs_both_ways_and_its_body_does_not_pop(walk, speed):
     stage = walk(FLOOR + stairs(0.25, 0.5, 4))
     for direction, end in ((1, [4, 1, 0]), (-1, [0, 0, 0])):
         stage.set(velocity=[direction * speed, 0, 0])
-        asks = [("world.step", {}), ("actor.get", {"actor": "hero"}), ("actor.pose", {"actor": "hero"})]
+        asks = [("world.step", {}), ("actor.get", {"actor": "hero"}),
+                ("actor.pose", {"actor": "hero"})]
         results = stage.client.batch(*asks * (240 // speed))
         assert all(got["grounded"] for got in results[1::3])
         assert results[-2]["position"] == near(end, MM)
@@ -247,7 +249,8 @@ def test_its_time_is_the_actors(walk):
 def test_it_rides_a_lift_that_turns(walk, speed):
     stage = walk(None, riding=LIFT, at=(0.5, 0, 0))
     for tick in range(1, 31):
-        stage.change("carrier", position=[tick / 30, speed * tick / 60, 0], rotation=turn(Y, 3 * tick))
+        stage.change("carrier", position=[tick / 30, speed * tick / 60, 0],
+                     rotation=turn(Y, 3 * tick))
         assert stage.names() == []
     got = stage.get()
     assert got["position"] == near([1, speed / 2, -0.5], MM) and got["grounded"]
@@ -322,7 +325,8 @@ def test_an_export_and_a_reload_carry_a_jump_from_a_lift(walk):
     first, second = (walk(None, riding=LIFT) for _ in range(2))
     first.change(launch=[0.5, 4, 0])
     first.step(10)
-    second.call("actor.import", actor="hero", state=first.call("actor.export", actor="hero")["state"])
+    state = first.call("actor.export", actor="hero")["state"]
+    second.call("actor.import", actor="hero", state=state)
     second.reload(second.daemon.script.read_text())
     assert first.path([0, 0, 1], 50) == near(second.path([0, 0, 1], 50), 1e-6)
 

@@ -22,7 +22,8 @@ local function wander(actor)
   if dice < 0.01 and actor.grounded then
     actor:launch { 0, actor:random() * 9, 0 }
   elseif dice < 0.012 then
-    local to = anim.vec3(actor:random() * 20 - 10, at.y - actor:random() * 3, actor:random() * 20 - 10)
+    local to = anim.vec3(actor:random() * 20 - 10, at.y - actor:random() * 3,
+                         actor:random() * 20 - 10)
     actor:move((to - at) * 0.3)
   end
   vars.air = actor.grounded and 0 or vars.air + 1

@@ -11,7 +11,8 @@ local anim = require "animd"
 local clip, state, to = anim.clip, anim.state, anim.to
 anim.character "fighter" {
   model = "mannequin.glb", root_motion = "apply",
-  params = { speed = anim.float { smooth = 0.3 }, jump = anim.trigger {}, goal = anim.vec3(1, 1, 1) },
+  params = { speed = anim.float { smooth = 0.3 }, jump = anim.trigger {},
+             goal = anim.vec3(1, 1, 1) },
   vars = { time = 0 },
   on_tick = function(actor, dt) actor.vars.time = actor.vars.time + dt end,
   on_event = function(actor, event)
