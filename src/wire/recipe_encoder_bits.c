@@ -15,7 +15,7 @@ typedef struct {
 static void put(RecordWriter *writer, uint32_t value, int count)
 {
     assert(count >= 0 && count <= 32);
-    writer->pending = writer->pending << (unsigned)count | value;
+    writer->pending = writer->pending * (UINT64_C(1) << count) + value;
     for (writer->count += count; writer->count >= 8; writer->count -= 8)
         buffer_add_byte(writer->out, (uint8_t)(writer->pending >> (writer->count - 8)));
 }

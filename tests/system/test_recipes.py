@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import busy_world
+from gltf_builder import Builder
 from harness import RpcError
 from nats_tools import eventually
 from recipe_reference import Decoder
@@ -65,7 +66,7 @@ def assert_all_close(frame, client, precision=0.001):
 
 @pytest.mark.parametrize("seed", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in (2, 3, 4))])
 def test_a_busy_world_is_within_the_precision_with_late_inputs(serve, examples, play,  # noqa: F811
-                                                                  seed):
+                                                               seed):
     daemon = serve(BUSY, "--assets", examples)
     client, dice = daemon.connect(), random.Random(seed)
     inputs = busy_world.random_inputs(seed, 0, 150)
@@ -109,6 +110,40 @@ def test_a_jump_costs_less_than_a_pose_and_errors_do_not_build_up(serve, example
         assert_all_close(player.ask("tick", 12 * jump + 12), client)
     # Two poses of 20 moving joints, at even one byte a number, would be 120.
     assert np.median(sizes) < 80
+
+
+def test_merged_fades_and_their_corrections_are_sent_as_poses(serve, examples,
+                                                              play):  # noqa: F811
+    daemon = serve(FIGHT, "--assets", examples)
+    client, kinds = daemon.connect(), set()
+    frames, player = recipes(client), play(daemon.address)
+    for turn in range(1, 13):
+        client.call("actor.go", actor="a", state=["move", "attack", "jump"][turn % 3], fade=2,
+                    restart=True)
+        client.step(7)
+        kinds |= {op["head"][0] for message in frames.take_messages()
+                  for op in frames.decoder.decode(message)["actors"]["a"]["record"]["ops"]}
+        assert_all_close(player.ask("tick", 7 * turn), client)
+    assert {1, 8} <= kinds
+
+
+def test_rounding_never_takes_a_clip_over_a_step_or_a_seam(serve, tmp_path, play):  # noqa: F811
+    gltf = Builder()
+    gltf.node("root")
+    gltf.animation("steps")
+    gltf.channel(0, "translation", [n / 30 for n in range(8)], [[n, 0, 0] for n in range(8)],
+                 "STEP")
+    gltf.save(tmp_path / "steps.glb")
+    daemon = serve("""
+        local anim = require "animd"
+        anim.character "c" { model = "steps.glb",
+          anim.layer "base" { anim.state "on" { play = anim.clip "steps" } } }""")
+    client = daemon.connect()
+    client.call("actor.spawn", character="c", name="a")
+    player = play(daemon.address)
+    for tick in range(1, 45):
+        client.step()
+        assert_all_close(player.ask("tick", tick), client)
 
 
 def test_frames_go_on_through_tiers_leaving_a_restore_and_a_reload(serve, examples):
