@@ -3,6 +3,7 @@
 #include "base/datum.h"
 #include "level/search.h"
 #include "world/actor_table.h"
+#include "world/attach.h"
 #include "world/levels.h"
 #include "world/swings.h"
 
@@ -149,6 +150,11 @@ static void raise_touch(Actor *actor, int weapon, const char *event, const Level
     Buffer *data = &world->scratch_datum;
     data->size = 0;
     datum_add(data, (DatumItem){.kind = DATUM_MAP});
+    const Actor *holder = actor_parent(actor);
+    if (holder && actor->character->hitboxes.weapons[weapon].holder_events.count) {
+        datum_add_text(data, "holder");
+        datum_add_text(data, holder->name);
+    }
     datum_add_text(data, "level");
     datum_add_text(data, levels->names.items[touch->hit.level]);
     add_vector(data, "normal", touch->hit.normal);

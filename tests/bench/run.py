@@ -19,6 +19,7 @@ import chart
 import crowd
 import hair
 import latency
+import levels
 import match
 import prediction
 import rollback
@@ -89,6 +90,7 @@ WORKLOADS: dict[str, Callable[[], bool]] = {
     "wire": on_knights(measure_wire),
     "subscribers": on_knights(subscribers.measure),
     "springs": lambda: springs.measure(FOLDER),
+    "levels": levels.measure,
     "hair": lambda: hair.measure(FOLDER),
 }
 

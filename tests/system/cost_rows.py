@@ -68,7 +68,9 @@ anim.character "large" {
   anim.cloth "flag" { grid = { columns = n, rows = 2 } },
 }
 anim.character "busy" { model = "figure.glb", params = params, anim.layer "base" (states) }
-anim.world { on_start = function(world)
+local levels = { anim.level "whole" { model = "large.glb" } }
+for i = 1, n do levels[i + 1] = anim.level("l" .. i) { model = "large.glb", position = { i, 0, 0 } } end
+anim.world { levels, on_start = function(world)
   for _, name in ipairs { "large", "busy" } do world:spawn(name, { name = name }) end
 end }
 """
@@ -327,6 +329,8 @@ METHOD_ROWS = [
     Row("world.raycast in the past",
         each("world.raycast", origin=ray, direction=[0, 0, 1], time=0.02),
         then(spawn(), step(3))),
+    large("world.levels"),
+    large("world.raycast", origin=[-1, 0.5, 0.5], direction=[1, 0, 0]),
     Row("world.raycast through all", once("world.raycast", **ALONG)),
     Row("world.raycast that ignores all", once("world.raycast", **ALONG, ignore=names)),
     Row("world.sweep", each("world.sweep", origin=ray, direction=[0, 0, 1], radius=0.5)),
