@@ -69,7 +69,9 @@ anim.character "large" {
 }
 anim.character "busy" { model = "figure.glb", params = params, anim.layer "base" (states) }
 local levels = { anim.level "whole" { model = "large.glb" } }
-for i = 1, n do levels[i + 1] = anim.level("l" .. i) { model = "large.glb", position = { i, 0, 0 } } end
+for i = 1, n do
+  levels[i + 1] = anim.level("l" .. i) { model = "large.glb", position = { i, 0, 0 } }
+end
 anim.world { levels, on_start = function(world)
   for _, name in ipairs { "large", "busy" } do world:spawn(name, { name = name }) end
 end }

@@ -219,11 +219,13 @@ def test_every_kernel_set_gives_the_same_hash(serve, tmp_path):
     rig.node("head")
     rig.save(tmp_path / "rig.glb")
     save_level(tmp_path / "level.glb", terrain(12, 6, lambda x, z: 0.2 * np.sin(3 * x) * np.cos(z)))
-    text = script(ROPE + "," + hair(3 * wig(11), 'stiffness = 0, colliders = "ground"', "h"), level())
+    text = script(ROPE + "," + hair(3 * wig(11), 'stiffness = 0, colliders = "ground"', "h"),
+                  level())
     hashes = set()
     for kernels in kernel_sets():
         client = serve(text, env={"ANIMD_SIMD": kernels}).connect()
-        client.batch(*(("actor.spawn", {"character": "rig", "position": [i / 5 - 2, 0.25 + i % 3, 0]})
+        client.batch(*(("actor.spawn", {"character": "rig",
+                                       "position": [i / 5 - 2, 0.25 + i % 3, 0]})
                        for i in range(19)))
         client.step(40)
         hashes.add(client.call("world.get")["hash"])
@@ -238,7 +240,8 @@ READERS = {
     "weapon": """anim.layer "l" { anim.state "s" { play = anim.clip "attack" {
                    events = { { "hit", from = 0.01, to = 0.5 } } } } },
                  anim.weapon "fist" { joint = "rightHand", radius = 0.7, during = "hit" }""",
-    "query": """on_tick = function(actor) actor.vars.seen = (actor.vars.seen or 0) + #actor.world:overlap {
+    "query": """on_tick = function(actor)
+                  actor.vars.seen = (actor.vars.seen or 0) + #actor.world:overlap {
                   position = actor.position, radius = 0.5, hitboxes = false } end""",
 }
 

@@ -66,11 +66,13 @@ def test_rays_sweeps_and_overlaps_agree_with_brute_force(on_level):
     triangles = np.stack([z + 3, y + 1, -x], -1)
     origins, ways = random.uniform(-6, 6, (200, 3)), directions(random, 200)
     casts = [{"origin": origin, "direction": way} for origin, way in zip(origins, ways)]
-    found = [hits[0]["distance"] if hits else np.inf for hits in ask(client, "world.raycast", casts)]
+    found = [hits[0]["distance"] if hits else np.inf
+             for hits in ask(client, "world.raycast", casts)]
     assert found == near([cast_ray(triangles, *each) for each in zip(origins, ways)], 1e-5)
     assert 30 < np.isfinite(found).sum() < 170
 
-    sweeps = ask(client, "world.sweep", [{**cast, "radius": 0.3, "distance": 6} for cast in casts[:40]])
+    sweeps = ask(client, "world.sweep",
+                 [{**cast, "radius": 0.3, "distance": 6} for cast in casts[:40]])
     for origin, way, hits in zip(origins, ways, sweeps):
         reached = hits[0]["distance"] if hits else 6
         gaps = distances(triangles, origin + np.linspace(0, reached, 40)[:, None] * way)
@@ -108,7 +110,8 @@ def test_no_ray_passes_between_triangles_that_share_corners_and_edges(on_level):
     targets = chosen[:, 0] * along + chosen[:, 2] * (1 - along)
     ways = DOWN + 0.3 * directions(random, 600)
     hits = ask(on_level(triangles), "world.raycast",
-               [{"origin": target - 9 * way, "direction": way} for target, way in zip(targets, ways)])
+               [{"origin": target - 9 * way, "direction": way}
+                for target, way in zip(targets, ways)])
     assert np.array([each[0]["position"] for each in hits]) == near(targets, 1e-5)
 
 
@@ -205,7 +208,8 @@ def test_a_riding_level_is_where_its_actor_is_or_was(on_level):
     client.call("actor.despawn", actor="car")
     client.step()
     assert height(client, 0, -2) is None
-    assert [height(client, 2, 0, time=ticks / 60) for ticks in (0, 2, 2.25)] == [None, 1, near(1.25)]
+    assert [height(client, 2, 0, time=ticks / 60) for ticks in (0, 2, 2.25)] == [
+        None, 1, near(1.25)]
 
 
 def test_nodes_are_chosen_with_their_children_and_keep_their_shear(serve, tmp_path):

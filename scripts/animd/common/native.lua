@@ -53,7 +53,7 @@
 ---@field open_model fun(path?: string): ModelInfo?, string? With no path, an empty one.
 ---@field adapt_clip fun(request: ClipRequest): AdaptedClip?, string?
 ---@field open_level fun(path: string, lists_nodes: boolean): integer?, string[]|string
----@field build_level fun(model: integer, scale: number[], all: boolean, but: table): table?, string?
+---@field build_level fun(model: integer, scale: table, all: boolean, but: table): table?, string?
 ---@field read_mesh fun(handle: integer, node: integer, frame: integer): ModelMesh?, string?
 ---@field read_avatar fun(request: { model: integer, entries: AvatarEntry[] }): Avatar?, string
 ---@field read_springs fun(handle: integer): VrmSprings
