@@ -224,9 +224,8 @@ def test_every_kernel_set_gives_the_same_hash(serve, tmp_path):
     hashes = set()
     for kernels in kernel_sets():
         client = serve(text, env={"ANIMD_SIMD": kernels}).connect()
-        client.batch(*(("actor.spawn", {"character": "rig",
-                                       "position": [i / 5 - 2, 0.25 + i % 3, 0]})
-                       for i in range(19)))
+        for i in range(19):
+            client.call("actor.spawn", character="rig", position=[i / 5 - 2, 0.25 + i % 3, 0])
         client.step(40)
         hashes.add(client.call("world.get")["hash"])
     assert len(hashes) == 1
