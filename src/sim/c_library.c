@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "sim/guard.h"
 
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 void *__real_malloc(size_t size);
 void *__real_realloc(void *memory, size_t size);
 void __real_free(void *memory);
@@ -25,6 +26,13 @@ struct lconv *__wrap_localeconv(void);
 _Noreturn void __wrap_abort(void);
 _Noreturn void __wrap___assert_fail(const char *condition, const char *file, unsigned line,
                                     const char *function);
+
+#if defined(__linux__)
+/* Debian's static Lua refers to these in a way that only a program may. It uses them for what no
+ * script is given. */
+FILE *__wrap_stdin, *__wrap_stdout, *__wrap_stderr;
+#endif
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 /* Even Lua's requests end the world if they fail. To go on would give other results than a machine
  * with more memory does. */
@@ -114,12 +122,6 @@ struct lconv *__wrap_localeconv(void)
     static const struct lconv plain = {.decimal_point = "."};
     return (struct lconv *)&plain;
 }
-
-#if defined(__linux__)
-/* Debian's static Lua refers to these in a way that only a program may. It uses them for what no
- * script is given. */
-FILE *__wrap_stdin, *__wrap_stdout, *__wrap_stderr;
-#endif
 
 static _Noreturn void fail(const char *what)
 {

@@ -8,7 +8,7 @@
 static bool are_numbers(const cJSON *value, int count)
 {
     const cJSON *item = cJSON_IsArray(value) ? value->child : NULL;
-    for (; count && cJSON_IsNumber(item); count--)
+    for (; count && item && cJSON_IsNumber(item); count--)
         item = item->next;
     return !count && !item;
 }

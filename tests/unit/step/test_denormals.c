@@ -28,7 +28,7 @@ static void run_watched(World *world, int ticks, Arena *scratch)
 TEST(a_world_at_rest_makes_no_denormals)
 {
     Error err;
-    Simd simd;
+    Simd simd = SIMD_SCALAR;
     ScriptOptions options = {.asset_folders = (const char *[]){"examples"},
                              .asset_folder_count = 1,
                              .limits = limits_default(),
