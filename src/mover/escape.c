@@ -73,12 +73,13 @@ void capsule_escape(Capsule *capsule)
     if (push_out(capsule, capsule->shape->height / 2, true))
         return;
     capsule->footing = (Footing){.level = -1};
-    for (int ring = 0; ring < RINGS; ring++, distance *= RING_GROWTH) {
+    for (int ring = 0; ring < RINGS; ring++) {
         for (int i = 0; i < COUNT_OF(WAYS_OUT); i++) {
             capsule->position = point_add_scaled(start, WAYS_OUT[i], distance);
             if (push_out(capsule, capsule->shape->radius, true))
                 return;
         }
+        distance *= RING_GROWTH;
     }
     capsule->position = start;
 }

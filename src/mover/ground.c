@@ -193,7 +193,7 @@ bool vicinity_find_ground(const Vicinity *near, DVec3 position, const GroundRang
         const Rest *rest = i < search.count ? &near->rests[i] : &steep;
         /* A riser shares its edge with the tread, which is the one to stand on. */
         double to_beat = best ? best->y + (rest == &steep) * CONTACT_TOLERANCE / 2 : -INFINITY;
-        if (!(rest->y > to_beat))
+        if (!rest->triangle || rest->y <= to_beat)
             continue;
         if (holds(&search, rest))
             best = rest;

@@ -1,5 +1,6 @@
 """A mover on levels whose outcome can be worked out by hand. It walks along +X."""
 import math
+import random
 
 import numpy as np
 import pytest
@@ -319,6 +320,26 @@ def test_a_late_input_makes_two_meet_and_only_those_are_run_again(walk):
     late.change(params={"velocity": [3, 0, 4]}, tick=30)
     assert hash_of(late.client) == hash_of(on_time.client) and late.at("other")[2] != near(1.1)
     assert 0 < late.call("world.stats")["resimulated"] < 32 * 25 / 2
+
+
+def test_late_inputs_among_solid_movers_give_what_timely_ones_do(walk):
+    dice = random.Random(1)
+    on_time, late = (walk(FLOOR + stairs(0.2, 0.4, 3), "solid = true") for _ in range(2))
+    for stage in (on_time, late):
+        for i in range(60):
+            spawn(stage, f"m{i}", [i % 3 - 1, 0, i // 3] if i < 9 else [-30, 0, 1.5 * i - 45])
+        stage.step(10)
+    for tick in range(10, 400, 10):
+        towards = np.subtract([dice.uniform(-2, 3), 0, dice.uniform(-1, 3)],
+                              on_time.at(actor := f"m{dice.randrange(9)}"))
+        change = dice.choice([{"params": {"velocity": list(towards * 2)}},
+                              {"move": list(towards)}, {"launch": [towards[0], 6, towards[2]]}])
+        on_time.change(actor, **change)
+        for stage in (on_time, late):
+            stage.step(10)
+        late.change(actor, tick=tick, **change)
+        assert hash_of(late.client) == hash_of(on_time.client), tick
+    assert late.call("world.stats")["resimulated"] < 39 * 10 * 61
 
 
 def test_an_export_and_a_reload_carry_a_jump_from_a_lift(walk):
