@@ -280,9 +280,6 @@ def test_a_damaged_character_is_reported_and_its_actors_left_out(daemon, probe,
             assert "'plain': the compiled character's hash is" in player.ask("key")["failure"]
 
 
-            assert "character 'plain': the compiled character's hash is" in player.ask("key")["failure"]
-
-
 def test_a_switched_mesh_changes_on_its_tick(serve, examples, play):
     daemon = serve("""local anim = require "animd"
       anim.character "c" { model = "mannequin.glb", params = { shown = true },
