@@ -19,6 +19,7 @@ character("stages", {
   anim.adjust "lean" { joints = "spine", axis = { 0, 0, 1 }, angle = "size" },
   anim.morph "frown" { joint = "rightLowerArm", angle = { 40, 120 } },
   anim.expression "happy" { morphs = { smile = 1 }, weight = "size" },
+  anim.mesh "body" { visible = function() return true end },
   anim.visemes { by = "pick", "aa", "happy" },
 })
 character("reach", {
@@ -35,8 +36,9 @@ character("physics", {
   anim.collider "box" { joint = "ponytail2", size = { 1, 1, 1 } },
   anim.chain "sent" { root = "cape1_4" },
   anim.chain "tail" { root = "ponytail1", cone = 30, colliders = "back", cosmetic = true },
-  anim.cloth "flag" { joint = "head", grid = { columns = 2, rows = 2 }, colliders = { "box", "slab" },
-                      pin = { joint = "leftHand" }, cosmetic = true },
+  anim.cloth "flag" { joint = "head", grid = { columns = 2, rows = 2 },
+                      colliders = { "box", "slab" }, pin = { joint = "leftHand" },
+                      cosmetic = true },
 })
 character("hair", {
   anim.collider "skull" { joint = "head", radius = 0.1 },

@@ -21,7 +21,8 @@ anim.character "hero" {
   model = "mannequin.glb", scale = 1.2, root_motion = "report", vars = { secret = SECRET },
   params = { speed = anim.float { default = 1.4, smooth = 0.2 }, jump = anim.trigger {},
              wave = 0.7, breath = 0.5, legs = 1.1, lean = 10, joy = 0.4, viseme = anim.int(1),
-             handle = anim.vec3(0.3, 1.3, 0.4), gaze = anim.vec3(1, 1.6, 3), luck = 0.987654321 },
+             handle = anim.vec3(0.3, 1.3, 0.4), gaze = anim.vec3(1, 1.6, 3), luck = 0.987654321,
+             seen = true },
   base(),
   anim.layer "arms" { mask = { "rightShoulder" }, weight = "wave",
                       state "wave" { play = clip "wave" } },
@@ -39,6 +40,7 @@ anim.character "hero" {
                     target = { joint = "leftHand", actor = "hidden assassin" } },
   anim.morph "frown" { joint = "rightLowerArm", angle = { 40, 120 } },
   anim.expression "happy" { morphs = { smile = 1, blink = 0.25 }, weight = "joy" },
+  anim.mesh "body" { visible = "seen" },
   anim.visemes { by = "viseme", "aa", "happy" },
   anim.chain "ponytail" { root = "ponytail1", stiffness = 2, damping = 2 },
 }

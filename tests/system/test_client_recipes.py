@@ -81,7 +81,7 @@ def test_every_feature_is_within_a_millimetre(daemon, play):
     assert_same(player.first, client)
     assert player.first["actors"]["a"]["joints"].keys() > {"palm", "ponytail6"}
     for change in [{"speed": 3}, {"jump": True}, {"legs": 0.9, "lean": -20, "viseme": 2},
-                   {"handle": [1.4, 1.6, 2.2], "gaze": [-3, 0, 0]}, {"wave": 0, "joy": 1}]:
+                   {"handle": [1.4, 1.6, 2.2], "gaze": [-3, 0, 0]}, {"wave": 0, "seen": False}]:
         client.call("actor.set", actor="a", params=change, move=[0.02, 0, 0.03])
         for _ in range(3):
             assert_same(step(client, player, 4), client)
@@ -181,7 +181,8 @@ local anim = require "animd"
 anim.character "lift" {}
 anim.character "pole" {
   anim.cloth "rope" { grid = { columns = 1, rows = 8, origin = { 0, 1, 0 }, down = { 1.5, 0, 0 } },
-                      damping = 5, radius = 0.02, colliders = { "course", "lift" }, cosmetic = true },
+                      damping = 5, radius = 0.02, colliders = { "course", "lift" },
+                      cosmetic = true },
 }
 anim.world {
   anim.level "unmet" { model = "course.glb", nodes = "wall" },
