@@ -46,8 +46,10 @@ typedef struct {
     Sequences sequences;
     bool tracks_jumps; /* it has physics, or a weapon can sweep with it or through it */
     RootMotion root_motion;
-    int leg_bone_count; /* 0 unless a shape changes them, and there is root motion */
+    int leg_bone_count; /* 0 unless a shape changes them, and root motion or a stride needs them */
     const LegBone *leg_bones;
+    const Gait *gaits;       /* for each clip, if it has a stride */
+    int gait_joint;          /* a joint of a leg, at which layers' masks are read */
     int shaping_stage_count; /* the shapes and adjustments, which come first */
     const Mover *mover;      /* or NULL */
     FunctionId on_tick, on_event;

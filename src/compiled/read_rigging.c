@@ -5,6 +5,7 @@
 #include "rig/feet.h"
 #include "rig/ik_stage.h"
 #include "rig/look_at.h"
+#include "rig/stride.h"
 #include "rig/visibility.h"
 
 enum { MAX_ITERATIONS = 100, MAX_STAGE_INPUTS = 1 << 16 };
@@ -156,6 +157,20 @@ static void read_feet_stage(const TableReader *reader, PoseStage *stage)
     feet_make_stage(feet, &rest, stage);
 }
 
+static void read_stride_stage(const TableReader *reader, PoseStage *stage)
+{
+    Stride *stride = ARENA_NEW(reader->arena, Stride, 1);
+    *stride = (Stride){.pelvis = read_needed_joint(reader, "pelvis"),
+                       .has_velocity = read_flag(reader, "has_velocity"),
+                       .max_stretch = (float)read_number(reader, "max_stretch"),
+                       .max_angle = read_radians(reader, "max_angle"),
+                       .smooth = (float)read_number(reader, "smooth")};
+    stride->legs = READ_LIST(reader, "legs", Leg, item_leg, &stride->leg_count);
+    stride->trunk = READ_LIST(reader, "trunk", int, item_joint, &stride->trunk_count);
+    PoseContext rest = rest_of(reader);
+    stride_make_stage(stride, &rest, stage);
+}
+
 static void read_constraints_stage(const TableReader *reader, PoseStage *stage)
 {
     NodeConstraints all = reader->constraints;
@@ -179,11 +194,17 @@ static const struct {
     const StageKind *kind; /* that has a `read` */
     StageReader *read;     /* in place of that, if it needs nested tables or the model */
 } STAGES[] = {
-    {"shape", true, .kind = &shape_stage},   {"adjust", true, .kind = &adjust_stage},
-    {"feet", true, .read = read_feet_stage}, {"ik", true, .read = read_ik_stage},
-    {"look_at", .read = read_look_at_stage}, {"visemes", .read = read_visemes_stage},
-    {"morphs", .read = read_morphs_stage},   {"constraints", .read = read_constraints_stage},
-    {"body_lag", .kind = &body_lag_stage},   {"visibility", .kind = &visibility_stage},
+    {"shape", true, .kind = &shape_stage},
+    {"adjust", true, .kind = &adjust_stage},
+    {"stride", true, .read = read_stride_stage},
+    {"feet", true, .read = read_feet_stage},
+    {"ik", true, .read = read_ik_stage},
+    {"look_at", .read = read_look_at_stage},
+    {"visemes", .read = read_visemes_stage},
+    {"morphs", .read = read_morphs_stage},
+    {"constraints", .read = read_constraints_stage},
+    {"body_lag", .kind = &body_lag_stage},
+    {"visibility", .kind = &visibility_stage},
 };
 
 const char *stage_part_name(int index)

@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "compiled/character_bytes.h"
 #include "load/native.h"
+#include "world/gaits.h"
 
 static double *starting_cells(Arena *arena, const Graph *graph)
 {
@@ -82,6 +83,7 @@ static void item_character(const TableReader *outer, void *item)
     read_vmc_skeleton(&reader, character);
     read_graph(&reader, character);
     read_parts(reader, character);
+    character_measure_gaits(reader.arena, character);
     read_hitboxes(&reader, character);
     read_sequences(&reader, character);
     read_mover(&reader, character);

@@ -28,8 +28,8 @@ typedef struct {
     float scale; /* from the file's units to model space */
 } RootSettings;
 
-/* Returns the clip with its root held over its first position, and sets `*track` to what was taken
- * out. A clip that goes nowhere comes back as it is, with no track. Both live in `arena`. */
+/* Returns the clip with its root held at or over its first position, and sets `*track` to what was
+ * taken out. A clip that goes nowhere comes back as it is, with no track. Both live in `arena`. */
 const Clip *clip_extract_root(Arena *arena, const Skeleton *skeleton, const Clip *clip,
                               RootSettings settings, const RootTrack **track);
 

@@ -319,14 +319,6 @@ void feet_make_stage(Feet *feet, const PoseContext *rest, PoseStage *stage)
     stage->reads_world = feet->ground_function != 0 || feet->on_riding_levels;
     if (feet->pelvis >= 0)
         stage_write_joint(rest->skeleton, stage, feet->pelvis);
-    for (Leg *leg = feet->legs; leg < feet->legs + feet->leg_count; leg++) {
-        Affine frame = joint_affine(rest, leg->chain.joints[leg->chain.count - 1]);
-        Vec3 ankle = frame.origin;
-        leg->heel = affine_local_point(&frame, VEC3(ankle.x, 0, ankle.z));
-        leg->ankle_height = ankle.y;
-        leg->toe_height = joint_affine(rest, leg->toe).origin.y;
-        leg->length = glms_vec3_distance(ankle, joint_affine(rest, leg->chain.joints[0]).origin);
-        ik_chain_claim(&leg->chain, rest->skeleton, stage);
-        stage_read_joint(rest->skeleton, stage, leg->toe);
-    }
+    for (int i = 0; i < feet->leg_count; i++)
+        leg_prepare(&feet->legs[i], rest, stage);
 }

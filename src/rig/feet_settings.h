@@ -1,20 +1,10 @@
 /* The definition of a `feet` stage, and the order of its inputs. */
 #pragma once
-#include "rig/ik_chain.h"
+#include "rig/leg.h"
 
 /* The stage's inputs, and then each leg's. */
 enum { FEET_WEIGHT, FEET_LOCK, FEET_ALIGN, FEET_INPUTS };
 enum { LEG_GROUND, LEG_NORMAL, LEG_PLANTED = LEG_NORMAL + 3, LEG_INPUTS };
-
-typedef struct {
-    IkChain chain;
-    int toe;          /* or the ankle again */
-    bool has_ground;  /* among its inputs; otherwise the function knows it */
-    bool has_planted; /* among its inputs; otherwise its height shows it */
-    /* At rest, in metres. Set by feet_make_stage. */
-    float ankle_height, toe_height, length;
-    Vec3 heel; /* the sole below the ankle, in the ankle's space */
-} Leg;
 
 typedef struct {
     Leg *legs;

@@ -139,6 +139,22 @@ typedef struct {
     Vec3 normal;
 } Ground;
 
+/* Of a looping clip. */
+typedef struct {
+    Vec3 travel; /* over the ground in a cycle, as its planted feet show */
+    Vec3 middle; /* from under its hip to a foot, on average while that is planted */
+    float floor; /* the least lift of its feet */
+} Gait;
+
+/* How an actor moves over the ground. */
+typedef struct {
+    Vec3 animated; /* the velocity that its clips were made for, in model space */
+    Vec3 middle;   /* this and the next as in a Gait */
+    float floor;
+    bool has_mover;
+    Vec3 actual; /* the mover's velocity, in world space */
+} Locomotion;
+
 /* What a stage may know as it latches. Each hook takes `owner`. */
 struct LatchContext {
     const double *inputs; /* the stage's own */
@@ -148,6 +164,7 @@ struct LatchContext {
     void *owner;
     /* The pose as it reaches the stage, defined for the groups that it reads. */
     PoseContext (*pose_before)(void *owner, const PoseStage *stage);
+    Locomotion (*find_locomotion)(void *owner); /* only for a character with a stride */
     /* In world space. These return false if there is no such thing now. */
     bool (*find_joint)(void *owner, const PoseStage *stage, const JointTarget *target, double id,
                        Placement *found);

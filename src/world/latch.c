@@ -8,6 +8,7 @@
 #include "world/attach.h"
 #include "world/levels.h"
 #include "world/movers.h"
+#include "world/gaits.h"
 #include "world/physics_step.h"
 #include "world/poses.h"
 #include "world/prefetch.h"
@@ -147,6 +148,11 @@ static LevelSet find_levels(void *owner)
     return world_levels(world, latcher->actor, latcher->pass->scratch);
 }
 
+static Locomotion find_locomotion(void *owner)
+{
+    return actor_locomotion(((const Latcher *)owner)->actor);
+}
+
 static void latch_stages(LatchPass *pass, Actor *actor)
 {
     if (actor->time.is_stopped && pass->seconds > 0)
@@ -162,6 +168,7 @@ static void latch_stages(LatchPass *pass, Actor *actor)
                              .teleported = actor->rig->teleported,
                              .owner = &(Latcher){actor, pass},
                              .pose_before = pose_before,
+                             .find_locomotion = find_locomotion,
                              .find_joint = find_joint,
                              .find_ground = find_ground,
                              .find_levels = find_levels};

@@ -4,6 +4,7 @@
 
 #include "graph/travel.h"
 #include "graph/warp.h"
+#include "world/gaits.h"
 #include "world/latch.h"
 #include "world/movers.h"
 #include "world/pairs.h"
@@ -18,26 +19,11 @@ typedef struct {
     unsigned flags; /* for actor_travel */
 } WarpingActor;
 
-/* How many times their length at rest its shapes make its legs. */
-static double stride_of(const Actor *actor)
-{
-    const Character *character = actor->character;
-    double stride = character->leg_bone_count ? 0 : 1;
-    for (int i = 0; i < character->leg_bone_count; i++) {
-        const LegBone *bone = &character->leg_bones[i];
-        double length = bone->share;
-        for (int j = 0; j < bone->factor_count; j++)
-            length *= inputs_scale(value_get(&bone->factors[j], actor->run.state->cells));
-        stride += length;
-    }
-    return MIN(stride, MAX_TRAVEL_SCALE);
-}
-
 static RootDelta with_stride(const Actor *actor, RootDelta travel)
 {
     if (!actor->character->leg_bone_count)
         return travel;
-    double stride = stride_of(actor);
+    double stride = actor_leg_scale(actor);
     return (RootDelta){travel.x * stride, travel.y, travel.z * stride, travel.yaw};
 }
 
@@ -117,9 +103,9 @@ static void warp_travel(WarpingActor *each)
     if (actor->rig->teleported)
         *state = (WarpState){0};
     do {
-        WarpScene scene = {.placement = actor->placement,
+        WarpScene scene = {.placement = {actor->placement.position, actor_travel_rotation(actor)},
                            .is_applied = actor->character->root_motion == ROOT_MOTION_APPLY,
-                           .stride = stride_of(actor)};
+                           .stride = actor_leg_scale(actor)};
         scene.has_target = find_target(actor, each->window.warp, &scene.target);
         if (each->window.warp->joint >= 0)
             scene.joint = final_joint(actor, &each->window);

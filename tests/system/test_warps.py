@@ -5,6 +5,7 @@ import random
 import pytest
 
 from gltf_builder import turn
+from mover_tools import FLOOR, box, write_level
 from rigs import CLIPS, Stage, Y, build_rig, degrees_between, near, playing, script
 
 APPLY = 'root_motion = "apply",'
@@ -320,3 +321,72 @@ def test_mistakes(play, body, message):
     stage.daemon.script.write_text(script(body))
     stage.daemon.touch()
     assert message in stage.client.refusal("world.reload").message
+
+
+MOVING = """local anim = require "animd"
+local clip, state = anim.clip, anim.state
+anim.character "athlete" {
+  model = "mannequin_fighter.glb", root_motion = "apply",
+  params = { velocity = anim.vec3(), top = anim.vec3(), beyond = anim.vec3() },
+  anim.mover "body" { velocity = "velocity" },
+  anim.stride "stride" {},
+  anim.layer "base" {
+    state "walk" { play = clip "walk" },
+    state "vault" { play = clip "vault" { loop = false, root_motion_y = true, warps = {
+      { from = 0.1, to = 0.5, target = "top", face = true },
+      { from = 0.5, to = 0.9, target = "beyond" } } } },
+    state "lunge" { play = clip "lunge" { loop = false, warps = {
+      { from = 0.1, to = 0.4, target = { actor = "foe" }, stop_short = 1, face = true } } } },
+  },
+}
+anim.world { anim.level "ground" { model = "level.glb" },
+  on_start = function(world)
+    world:spawn("athlete", { name = "hero", rotation = anim.turn(80) })
+    world:spawn("athlete", { name = "foe", position = { -3, 0, 0 } })
+  end }
+"""
+
+
+@pytest.fixture
+def course(serve, examples, tmp_path):
+    def start(height=1):
+        write_level(tmp_path / "level.glb", FLOOR + box(1, 1.3, 0, height))
+        return Stage(serve(MOVING, "--assets", examples))
+    return start
+
+
+@pytest.mark.parametrize("height", [0.6, 1, 1.5])
+def test_a_vault_carries_a_mover_over_a_wall(course, height):
+    stage = course(height)
+    stage.set(velocity=[1.4, 0, 0], top=[1.15, height, 0], beyond=[2.2, 0, 0])
+    stage.step(5)
+    stage.go("vault", fade=0.1)
+    points = places(stage, 54)
+    assert points[29] == near([1.15, height, 0], 0.01)
+    assert points[53] == near([2.2, 0, 0], 0.01)
+    assert max(steps(points)) < 0.2 * max(height, 1)
+
+
+def test_a_lunge_meets_a_foe_whose_mover_runs(course):
+    stage = course()
+    stage.set("foe", velocity=[0, 0, 4])
+    stage.set(velocity=[0, 0, -2])
+    stage.step(20)
+    stage.go("lunge", fade=0.2)
+    stage.step(24)
+    hero, foe = stage.get(), stage.get("foe")["position"]
+    offset = [b - a for a, b in zip(hero["position"], foe)]
+    assert math.hypot(*offset) == near(1, 0.01)
+    assert degrees_between(hero["rotation"], turn(Y, bearing(offset))) < 1
+
+
+@pytest.mark.parametrize("state", ["walk", "vault"])
+def test_an_imported_actor_goes_on_in_its_warp_and_stride(course, state):
+    first, second = course(), course()
+    first.set(velocity=[0, 0, 1.8], top=[1.15, 1, 0], beyond=[2.2, 0, 0])
+    first.go(state)
+    first.step(17)
+    second.call("actor.import", actor="hero",
+                state=first.call("actor.export", actor="hero")["state"])
+    assert places(first, 25) == places(second, 25)
+    assert first.pose()["joints"] == second.pose()["joints"]

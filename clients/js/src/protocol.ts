@@ -286,7 +286,7 @@ export type SocketDescription = {
 };
 
 export type RiggingDescription = {
-  kind: "shape" | "adjust" | "ik" | "feet" | "constraints";
+  kind: "shape" | "adjust" | "ik" | "stride" | "feet" | "constraints";
   name: string;
   solver?: "two_bone" | "ccd" | "fabrik" | "look_at";
   joints: string[];

@@ -1,9 +1,9 @@
 -- A `feet` part: legs that stand on ground of any height.
 local Inputs = require "animd.rigging.inputs"
-local add_two_bone = require "animd.rigging.two_bone"
 local check = require "animd.common.check"
 local functions = require "animd.common.functions"
 local joints = require "animd.rigging.joints"
+local legs = require "animd.rigging.legs"
 local native = require "animd.common.native"
 local stages = require "animd.rigging.stages"
 
@@ -28,17 +28,10 @@ local KEYS = {
   smooth = check.seconds,
 }
 
-local LEG_KEYS = {
-  part = joints.part_name,
-  root = check.text,
-  tip = check.text,
-  middle = check.any,
-  twist = check.any,
-  toe = check.text,
-  ground = check.any,
-  normal = check.any,
-  planted = check.any,
-}
+local LEG_KEYS = { ground = check.any, normal = check.any, planted = check.any }
+for key, checker in pairs(legs.KEYS) do
+  LEG_KEYS[key] = checker
+end
 
 --- The gentler of the slopes on either side, so that the edge of a step is not taken for a ramp.
 ---@param before? number
@@ -83,31 +76,13 @@ local function as_numbers(place, fn, probe)
   return native.wrap_ground(fn, finish, probe ~= nil)
 end
 
---- The avatar's toes, if this is one of its feet; otherwise the ankle has to do.
----@param scope Scope
----@param ankle integer
----@return integer
-local function toe_of(scope, ankle)
-  local bones = scope.rig:avatar().bones
-  local toe = ankle == bones.left_foot and bones.left_toes
-    or ankle == bones.right_foot and bones.right_toes
-    or ankle
-  scope.rig:keep_node(toe)
-  return toe
-end
-
 ---@param inputs Inputs
 ---@param written any
 ---@param has_function boolean
 ---@return table
 local function compile_leg(inputs, written, has_function)
   local scope, place = inputs.scope, inputs.place
-  local body = joints.part_name(written) and { part = written } or written
-  local fields = check.fields(place, LEG_KEYS, false, body)
-  local nodes, middle = joints.line(scope, place, fields)
-  local leg = { solver = "two_bone", nodes = nodes, forward = scope.rig:avatar().forward }
-  add_two_bone(scope, place, leg, fields, middle)
-  leg.toe = fields.toe and scope.rig:joint(place, fields.toe) or toe_of(scope, nodes[#nodes])
+  local leg, fields = legs.compile(scope, place, written, LEG_KEYS)
   leg.has_ground, leg.has_planted = fields.ground ~= nil, fields.planted ~= nil
   if fields.normal and not leg.has_ground then
     local advice = has_function and "; the function can give one after its height" or ""
@@ -120,44 +95,20 @@ local function compile_leg(inputs, written, has_function)
 end
 
 ---@param scope Scope
----@param place Declaration
----@param legs table[]
----@param written? string|false
----@return integer?
-local function find_pelvis(scope, place, legs, written)
-  if written == false then
-    return nil
-  end
-  local above = {}
-  for i, leg in ipairs(legs) do
-    above[i] = scope.rig.model.nodes[leg.nodes[1]].parent or leg.nodes[1]
-  end
-  local common = joints.common_ancestor(scope, above)
-  local pelvis = written and scope.rig:joint(place, written) or common
-  if not common or not joints.path(scope, pelvis, common) then
-    check.fail(place, "pelvis", "its pelvis must be a joint above all the legs, or false")
-  end
-  return pelvis
-end
-
----@param scope Scope
 ---@param character table
 ---@param place Declaration
 ---@return table description
 return function(scope, character, place)
   local fields, entries = check.fields(place, KEYS, true)
-  local inputs, legs, feet, length = Inputs.new(scope, place), {}, {}, math.huge
+  local inputs, chains, feet, length = Inputs.new(scope, place), {}, {}, math.huge
   inputs:number({ key = "weight", default = 1, least = 0, most = 1 }, fields.weight)
   inputs:flag("lock", fields.lock, false)
   inputs:flag("align", fields.align, true)
   for i, written in ipairs(#entries > 0 and entries or { "left_leg", "right_leg" }) do
-    legs[i] = compile_leg(inputs, written, fields.ground ~= nil)
-    local hip, ankle = legs[i].nodes[1], legs[i].nodes[#legs[i].nodes]
+    chains[i] = compile_leg(inputs, written, fields.ground ~= nil)
+    local hip, ankle = chains[i].nodes[1], chains[i].nodes[#chains[i].nodes]
     feet[i] = joints.name(scope, ankle)
     length = math.min(length, (joints.at_rest(scope, ankle) - joints.at_rest(scope, hip)):length())
-  end
-  if length == 0 then
-    check.fail(place, nil, "a leg has no length at rest")
   end
   local rides = false
   for _, level in ipairs(scope.levels) do
@@ -166,8 +117,10 @@ return function(scope, character, place)
   stages.add(character, {
     kind = "feet",
     name = place.name,
-    legs = legs,
-    pelvis = find_pelvis(scope, place, legs, fields.pelvis),
+    legs = chains,
+    pelvis = fields.pelvis ~= false
+        and legs.pelvis(scope, place, chains, fields.pelvis, ", or false")
+      or nil,
     ground = fields.ground and functions.keep(as_numbers(place, fields.ground, PROBE * length)),
     height = fields.ground and functions.keep(as_numbers(place, fields.ground)),
     on_levels = not fields.ground and #scope.levels > 0,

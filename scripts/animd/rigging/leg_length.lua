@@ -1,4 +1,4 @@
--- How a character's shapes change the length of its legs, and so of its root motion.
+-- How a character's shapes change the length of its legs, and so of its steps.
 local joints = require "animd.rigging.joints"
 
 --- Which of a joint's three scales acts most along a direction of model space.
@@ -55,9 +55,10 @@ end
 
 --- Each bone of the legs, with its share of their length. Nil if no shape changes any.
 ---@param scope Scope
+---@param has_stride boolean
 ---@return table[]?
-return function(scope)
-  if not scope.root_motion or #scope.shapes == 0 then
+return function(scope, has_stride)
+  if not (scope.root_motion or has_stride) or #scope.shapes == 0 then
     return nil
   end
   local bones, total, changes = {}, 0, false

@@ -22,7 +22,7 @@ return function(scope, character, parts)
       table.insert(descriptions, compile(scope, character, place))
     end
   end
-  character.leg_bones = leg_length(scope)
+  character.leg_bones = leg_length(scope, #parts.stride > 0)
   local lag = character.mover and character.mover.lag_cell >= 0 and 1 or 0
   character.shaping_stage_count = #parts.shape + #parts.adjust + lag
   descriptions[#descriptions + 1] = constraints.add(scope, character)

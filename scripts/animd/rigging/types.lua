@@ -80,6 +80,16 @@
 ---@field normal? animd.LiveVector
 ---@field planted? animd.LiveFlag
 
+---@class animd.StrideSettings
+---@field velocity? animd.LiveVector In world space. A mover's is used in its place.
+---@field weight? animd.Value
+---@field pelvis? string
+---@field chest? string|false From here up, the trunk keeps its aim.
+---@field max_stretch? number A factor.
+---@field max_angle? number Degrees that the legs turn.
+---@field smooth? number Seconds.
+---@field [integer] string|animd.Item|animd.LegSettings
+
 ---@class animd.FeetSettings
 ---@field [integer] animd.LegSettings|string|animd.Item
 ---@field ground? fun(actor: animd.Actor, position: animd.Vec3): number?, animd.Vector?
@@ -107,5 +117,7 @@
 ---@field adjust fun(name: string): fun(settings: animd.AdjustSettings): animd.Part
 --- Rotates a chain of joints to reach a target, or to look at it.
 ---@field ik fun(name: string): fun(settings: animd.IkSettings): animd.Part
+--- Turns the legs and stretches their steps to the actor's velocity.
+---@field stride fun(name: string): fun(settings: animd.StrideSettings): animd.Part
 --- Stands feet on uneven ground, and keeps them from sliding.
 ---@field feet fun(name: string): fun(settings: animd.FeetSettings): animd.Part

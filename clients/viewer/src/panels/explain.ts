@@ -43,15 +43,30 @@ function noteRow(note: Note): HTMLElement {
   return element("div", {}, dim(`${note.tick} `), text);
 }
 
+function warpRows(warp: Explanation["warp"]): HTMLElement[] {
+  if (!warp) return [];
+  const goal = warp.position?.map((part) => part.toFixed(2)).join(", ");
+  return [
+    element("h3", {}, `Warp ${warp.index}`, dim(` of ${warp.clip}`)),
+    element(
+      "div",
+      {},
+      goal ? `to ${goal}` : "no target",
+      dim(` · ${warp.seconds_left.toFixed(2)} s left`),
+    ),
+  ];
+}
+
 let shown = "";
 
-export function showExplanation({ layers, recent }: Explanation): void {
+export function showExplanation({ layers, warp, recent }: Explanation): void {
   const panel = byId("explain");
   // Left alone while nothing changes, so that its text can be selected in a paused world.
-  const content = JSON.stringify([layers, recent]);
+  const content = JSON.stringify([layers, warp, recent]);
   if (content === shown && panel.hasChildNodes()) return;
   shown = content;
   const rows = Object.entries(layers).flatMap(([name, layer]) => layerRows(name, layer));
+  rows.push(...warpRows(warp));
   const notes = recent.slice(-MAX_NOTES).reverse().map(noteRow);
   if (notes.length) rows.push(element("h3", {}, "Recent"), ...notes);
   panel.replaceChildren(...(rows.length ? rows : [dim("No layers, so it holds its rest pose.")]));

@@ -42,7 +42,7 @@ export function drawRigging(debugDraw: DebugDraw, subject: OverlayContext): void
   for (const part of subject.figure.description.parts) {
     if (part.kind === "socket") drawSocket(debugDraw, part.name, subject);
     if (part.kind === "ik") drawChain(debugDraw, part, subject);
-    if (part.kind !== "feet") continue;
+    if (part.kind !== "feet" && part.kind !== "stride") continue;
     for (const foot of part.joints) debugDraw.dot(placeOn(subject.figure, foot).centre, CHAIN);
   }
 }
