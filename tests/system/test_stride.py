@@ -6,6 +6,8 @@ import pytest
 
 from gltf_builder import turn
 from rigs import Stage, Y, degrees_between, near
+from test_client_c import prefix  # noqa: F401
+from test_client_recipes import error, play, probe  # noqa: F401
 
 # A model, and its ankles and toes, hips, chest and a knee.
 MANNEQUIN = "mannequin.glb", "leftFoot leftToes rightFoot rightToes hips chest leftLowerLeg"
@@ -174,3 +176,26 @@ def test_a_retargeted_clip_travels_by_the_length_of_the_legs(serve, examples):
         ratios += [stage.get(name)["position"][2] / (math.dist(hip, knee) + math.dist(knee, ankle))]
     assert ratios[0] == pytest.approx(ratios[1], rel=0.01)
     assert stage.get("lanky")["position"][2] > 2.1
+
+
+def test_a_client_of_recipes_has_the_same_stride(serve, examples, play):  # noqa: F811
+    walker = Walker(serve, examples, MANNEQUIN, 'clip "run"', STRIDE + 'anim.feet "feet" {},')
+    walker.call("actor.spawn", character="warped", name="hero")
+    player = play(walker.daemon.address, rate=20)
+    for tick in range(3, 90, 3):
+        walker.set(velocity=heading(3 + tick / 30, 60 - tick))
+        walker.step(3)
+        seen = player.ask("tick", tick)["actors"]["hero"]
+        assert error(seen, walker.pose("model")) <= 0.001
+
+
+@pytest.mark.parametrize("parts, message", [
+    (STRIDE + 'anim.stride "again" {},', "a character can have one stride"),
+    ('anim.stride "s" { chest = "root" },', "its chest must be a joint below its pelvis"),
+    ('anim.stride "s" { pelvis = "head" },', "its pelvis must be a joint above all the legs"),
+    ('anim.stride "s" { max_angle = 120 },', "from 0 to 90 degrees")])
+def test_mistakes(serve, examples, parts, message):
+    walker = Walker(serve, examples, MANNEQUIN, 'clip "walk"')
+    walker.daemon.script.write_text(walker.daemon.script.read_text().replace(STRIDE, parts))
+    walker.daemon.touch()
+    assert message in walker.client.refusal("world.reload").message
