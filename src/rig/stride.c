@@ -207,7 +207,7 @@ static bool is_planted(const StrideTick *tick, const StrideFoot *foot, const Sol
                                                    : glms_vec3_sub(sole->ankle, foot->ankle);
     float pace = glms_vec3_dot(moved, ground) / glms_vec3_norm2(ground);
     float lift = (sole_lift(sole) - tick->locomotion.floor) / (PLANTED * tick->stride->length);
-    return lift <= 1 && pace > (lift > 0.5f ? 0.75f : 0.3f);
+    return lift <= 1 && pace > (lift > 0.5f ? 0.75f : 0);
 }
 
 /* What the foot stands on. An ankle that does not rise as the foot rolls was animated as its pivot.
