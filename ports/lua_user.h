@@ -1,6 +1,7 @@
 /* lua.h includes this while Lua itself is compiled. It makes the calls that the daemon has its
  * linker redirect; script/library.c says why. */
 #pragma once
+#include "hex_float.h"
 
 double __wrap_pow(double x, double y);
 int __wrap_snprintf(char *out, size_t size, const char *format, ...);
@@ -9,8 +10,28 @@ int __wrap_snprintf(char *out, size_t size, const char *format, ...);
 #undef l_sprintf
 #define l_sprintf(out, size, format, value) __wrap_snprintf(out, size, format, value)
 
-/* On Windows, Lua would use hexadecimal conversions of its own, which round otherwise. */
+/* On Windows, Lua would read hexadecimal numerals by itself, and round them otherwise. */
 #undef lua_strx2number
-#undef lua_number2strx
 #define lua_strx2number lua_str2number
-#define lua_number2strx(L, out, size, format, value) ((void)L, l_sprintf(out, size, format, value))
+
+#undef lua_number2strx
+#define lua_number2strx(L, out, size, format, value) ((void)L, hex_float_format(out, size, format, value))
+
+/* script/library.c replaces or removes these, so the C library's need not be linked. */
+#ifdef lmathlib_c
+#define UNUSED_RESULT(...) 0.0
+#define sin UNUSED_RESULT
+#define cos UNUSED_RESULT
+#define tan UNUSED_RESULT
+#define asin UNUSED_RESULT
+#define acos UNUSED_RESULT
+#define atan2 UNUSED_RESULT
+#define sinh UNUSED_RESULT
+#define cosh UNUSED_RESULT
+#define tanh UNUSED_RESULT
+#define exp UNUSED_RESULT
+#define pow UNUSED_RESULT
+#define log UNUSED_RESULT
+#define log2 UNUSED_RESULT
+#define log10 UNUSED_RESULT
+#endif

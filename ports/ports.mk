@@ -30,7 +30,7 @@ port_objects = $(patsubst %.c,$(1)/%.o,$(filter-out %_wide.c,$(3))) \
                $(foreach set,$(2),$(patsubst %.c,$(1)/%.$(set).o,$(filter %_wide.c,$(3))))
 # $(call port_library_objects,FOLDER)
 port_library_objects = $(LUA_FILES:%=$(1)/lua/%.o) $(MESHOPT_FILES:%=$(1)/meshoptimizer/%.o) \
-                       $(1)/cJSON.o $(SIM_GENERATED:$(BUILD)/%.c=$(1)/%.o)
+                       $(1)/cJSON.o $(1)/ports/hex_float.o $(SIM_GENERATED:$(BUILD)/%.c=$(1)/%.o)
 
 # $(call port_rules,FOLDER,COMPILER'S VARIABLE,KERNEL SETS)
 define port_rules

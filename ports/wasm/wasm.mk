@@ -14,20 +14,23 @@ WASM_FEATURES = -msimd128 -mbulk-memory -mnontrapping-fptoint -msign-ext -sSUPPO
 # emcc takes longer to start than its clang takes over most files, so it is asked for that only once.
 wasm_clang = $(shell em-config LLVM_ROOT)/clang$(addprefix -,$(shell em-config CLANG_ADD_VERSION 2>/dev/null)) \
              $(shell env -u EM_COMPILER_WRAPPER emcc --cflags $(WASM_FEATURES)) $(filter -m%,$(WASM_FEATURES)) \
-             -mexception-handling -Xclang -exception-model=wasm -fvisibility=hidden -D_Thread_local=
+             -mexception-handling -Xclang -exception-model=wasm -fvisibility=hidden -D_Thread_local= -Iports/wasm
 WASM_CLANG = $(eval WASM_CLANG := $(wasm_clang))$(WASM_CLANG)
 WASM_CC    = $(EM_COMPILER_WRAPPER) $(WASM_CLANG) $(WASM_LEVEL)
 
-# What runs only while loading is compiled for size, and the inner loops for speed.
-WASM_COLD  = retarget save io model gltf pack asset derive load compiled
-WASM_LEVEL = -Os
-$(foreach folder,$(WASM_COLD),$(WASM)/src/$(folder)/%): WASM_LEVEL = -Oz
+# All but the inner loops are compiled for size. The solvers of physics and hair are twice as large
+# with every function inlined, which only `recipes` has room for.
+WASM_LEVEL = -Oz
 $(WASM)/%.simd128.o $(WASM)/lua/lvm.o: WASM_LEVEL = -O2
+$(WASM)/%.compact.o: WASM_LEVEL = -Os
 WIDE_FLAGS_simd128 = -DWIDE_SIMD128
+WIDE_FLAGS_compact = -DWIDE_SIMD128 -Dalways_inline=unused
 
-$(eval $(call port_rules,$(WASM),WASM_CC,simd128))
+$(eval $(call port_rules,$(WASM),WASM_CC,simd128 compact))
 
-WASM_SIM_OBJECTS = $(call port_objects,$(WASM),simd128,$(SIM_SOURCES) ports/wasm/sim.c ports/wasm/module.c) \
+WASM_SIM_OBJECTS = $(call port_objects,$(WASM),simd128,$(filter src/pose/%,$(SIM_SOURCES))) \
+                   $(call port_objects,$(WASM),compact,$(filter-out src/pose/%,$(SIM_SOURCES)) \
+                          ports/wasm/sim.c ports/wasm/module.c) \
                    $(call port_library_objects,$(WASM))
 WASM_RECIPE_FOLDERS = base math pose rig graph level physics hair character compiled wire playback
 WASM_RECIPE_OBJECTS = $(call port_objects,$(WASM),simd128,ports/wasm/module.c ports/wasm/recipes.c \

@@ -22,10 +22,12 @@
             ENTRIES_64(192, __VA_ARGS__)                                                           \
     }
 
-/* Slicing by eight: table k is for a byte that k more follow. */
-static const uint32_t TABLES[8][256] = {
+/* Slicing by eight: table k is for a byte that k more follow. WebAssembly is spared the 7 KB
+ * that it adds, and a client's checksums are of little data. */
+static const uint32_t TABLES[][256] = {
     TABLE(0x77073096, 0xee0e612c, 0x076dc419, 0x0edb8832, 0x1db71064, 0x3b6e20c8, 0x76dc4190,
           0xedb88320),
+#ifndef __wasm__
     TABLE(0x191b3141, 0x32366282, 0x646cc504, 0xc8d98a08, 0x4ac21251, 0x958424a2, 0xf0794f05,
           0x3b83984b),
     TABLE(0x01c26a37, 0x0384d46e, 0x0709a8dc, 0x0e1351b8, 0x1c26a370, 0x384d46e0, 0x709a8dc0,
@@ -40,12 +42,14 @@ static const uint32_t TABLES[8][256] = {
           0x8816eaf2),
     TABLE(0xccaa009e, 0x4225077d, 0x844a0efa, 0xd3e51bb5, 0x7cbb312b, 0xf9766256, 0x299dc2ed,
           0x533b85da),
+#endif
 };
 
 uint32_t checksum_crc32(uint32_t so_far, const void *data, size_t size)
 {
     const uint8_t *bytes = data;
     uint32_t crc = ~so_far;
+#ifndef __wasm__
     for (; size >= 8; size -= 8, bytes += 8) {
         uint32_t low;
         memcpy(&low, bytes, sizeof low);
@@ -54,6 +58,7 @@ uint32_t checksum_crc32(uint32_t so_far, const void *data, size_t size)
               TABLES[3][bytes[4]] ^ TABLES[4][low >> 24] ^ TABLES[5][low >> 16 & 0xff] ^
               TABLES[6][low >> 8 & 0xff] ^ TABLES[7][low & 0xff];
     }
+#endif
     for (size_t i = 0; i < size; i++)
         crc = TABLES[0][(crc ^ bytes[i]) & 0xff] ^ (crc >> 8);
     return ~crc;

@@ -22,7 +22,7 @@ local function on_event(actor, event)
     actor.params.speed, actor.params.lean = 0, 0
   elseif event.name == "calm" then
     world.vars.is_calm = true
-  elseif event.name == "hit" then
+  elseif event.name == "weapon.hit" then
     world:spawn("spark"):attach(actor, { socket = "palm" })
   elseif event.name == "step" then
     local past = math.max(world.time - 0.11, 0)

@@ -1,0 +1,11 @@
+/* Takes the place of the C library's. The place of an assertion is enough to find it, and its text
+ * would add to every download. */
+#pragma once
+
+_Noreturn void __assert_fail(const char *condition, const char *file, unsigned line,
+                             const char *function);
+
+#define assert(condition) ((condition) ? (void)0 : __assert_fail("", __FILE__, __LINE__, 0))
+#ifndef __cplusplus
+#define static_assert _Static_assert
+#endif
