@@ -46,7 +46,8 @@ int hex_float_format(char *out, size_t size, const char *format, double value)
         strcpy(digits, isnan(value) ? "nan" : "inf");
     const char *sign = signbit(value) ? "-" : HAS_FLAG('+') ? "+" : HAS_FLAG(' ') ? " " : "";
     int length = sprintf(text, "%s%s", sign, isfinite(value) ? "0x" : "");
-    while (isfinite(value) && HAS_FLAG('0') && !HAS_FLAG('-') && length + (int)strlen(digits) < width)
+    while (isfinite(value) && HAS_FLAG('0') && !HAS_FLAG('-') &&
+           length + (int)strlen(digits) < width)
         text[length++] = '0';
     strcpy(text + length, digits);
     for (char *at = text; *rest == 'A' && *at; at++)

@@ -15,7 +15,8 @@ int __wrap_snprintf(char *out, size_t size, const char *format, ...);
 #define lua_strx2number lua_str2number
 
 #undef lua_number2strx
-#define lua_number2strx(L, out, size, format, value) ((void)L, hex_float_format(out, size, format, value))
+#define lua_number2strx(L, out, size, format, value)                                               \
+    ((void)L, hex_float_format(out, size, format, value))
 
 /* script/library.c replaces or removes these, so the C library's need not be linked. */
 #ifdef lmathlib_c

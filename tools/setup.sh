@@ -83,6 +83,7 @@ probe_group() {
     wasm)
         probe_group viewer
         need emscripten "Emscripten" has_program emcc
+        need xz-utils "xz, to compress the module" has_program xz
         need dpkg-dev "the tool that unpacks source packages" has_sources
         ;;
     windows)

@@ -21,9 +21,8 @@ WASM_CC    = $(EM_COMPILER_WRAPPER) $(WASM_CLANG) $(WASM_LEVEL)
 # All but the inner loops are compiled for size. The solvers of physics and hair are twice as large
 # with every function inlined, which only `recipes` has room for.
 WASM_LEVEL = -Oz
-$(WASM)/%.simd128.o $(WASM)/lua/lvm.o: WASM_LEVEL = -O2
-$(WASM)/%.compact.o: WASM_LEVEL = -Os
-WIDE_FLAGS_simd128 = -DWIDE_SIMD128
+$(WASM)/%.compact.o $(WASM)/lua/lvm.o $(WASM)/src/pose/%.o $(WASM)/src/sim/read_poses.o: WASM_LEVEL = -Os
+WIDE_FLAGS_simd128 = -DWIDE_SIMD128 -O2
 WIDE_FLAGS_compact = -DWIDE_SIMD128 -Dalways_inline=unused
 
 $(eval $(call port_rules,$(WASM),WASM_CC,simd128 compact))
@@ -42,6 +41,14 @@ WASM_RECIPE_OBJECTS = $(call port_objects,$(WASM),simd128,ports/wasm/module.c po
 WASM_LINK = NODE_PATH=$$NODE_PATH:/usr/share/nodejs emcc $(WASM_FEATURES) $(WASM_LINK_LEVEL) --no-entry \
             -sSTANDALONE_WASM -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=4MB -sTOTAL_STACK=2MB \
             -sERROR_ON_UNDEFINED_SYMBOLS=0 -sWARN_ON_UNDEFINED_SYMBOLS=0 -Wl,--stack-first,--fatal-warnings -o $@ $^
+
+# Only `animd check` runs these.
+$(WASM)/scripts.c: tools/embed.lua $(SCRIPTS)
+	@mkdir -p $(@D)
+	@$(LUA) $< $@ $(filter-out $(patsubst %,scripts/animd/diagnostics/%.lua,lint unused bytecode),$(SCRIPTS))
+
+$(WASM)/embedded.o: $(WASM)/scripts.c
+	$(call port_compile,WASM_CC,$(PORT_C))
 
 wasm:
 	@tools/setup.sh build wasm

@@ -1,6 +1,7 @@
 // Runs one of animd's WebAssembly modules. They need none of Emscripten's JavaScript.
 import { fromBase64 } from "../base64.js";
 import { AnimdError } from "../errors.js";
+import { decompress } from "./lzma.js";
 import { readText, StructReader } from "./struct_reader.js";
 
 /** A text or a typed array is passed as a pointer to a copy, and a list as one to 32-bit words. */
@@ -24,10 +25,7 @@ function exit(): never {
 async function compile(binary: string): Promise<WebAssembly.Module> {
   if (!binary)
     throw new AnimdError("this package was built without its WebAssembly; build it with make wasm");
-  const stream = new Blob([fromBase64(binary)])
-    .stream()
-    .pipeThrough(new DecompressionStream("gzip"));
-  return WebAssembly.compile(await new Response(stream).arrayBuffer());
+  return WebAssembly.compile(decompress(fromBase64(binary)));
 }
 
 /** Each has its own memory, which is collected with it. */
