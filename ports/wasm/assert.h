@@ -9,5 +9,4 @@ _Noreturn void __assert_fail(const char *condition, const char *file, unsigned l
                              const char *function);
 
 #define assert(condition) ((condition) ? (void)0 : __assert_fail("", __FILE__, __LINE__, 0))
-#define static_assert _Static_assert
 #endif

@@ -1,10 +1,8 @@
 /* Connects a handle's callbacks to JavaScript, which cannot make function pointers. */
 #include "animd/sim.h"
 
-#include <assert.h>
-
-static_assert(sizeof(AnimdSimActor) == 80 && sizeof(AnimdSimRig) == 56,
-              "clients/js/src/sim/structs.ts reads these");
+_Static_assert(sizeof(AnimdSimActor) == 80 && sizeof(AnimdSimRig) == 56,
+               "clients/js/src/sim/structs.ts reads these");
 
 __attribute__((import_module("host"), import_name("read_file"))) const void *
 host_read_file(const char *path, size_t *size);

@@ -6,7 +6,7 @@ WASM          = $(BUILD)/wasm
 WASM_NAMES    = sim recipes
 WASM_MAX_GZIP = 500000
 # -O0 is quicker, and leaves the module larger.
-WASM_LINK_LEVEL ?= -Os
+WASM_LINK_LEVEL ?= -Oz
 
 # Lua's errors are longjmps, which need no JavaScript as WebAssembly's own exceptions.
 WASM_FEATURES = -msimd128 -mbulk-memory -mnontrapping-fptoint -msign-ext -sSUPPORT_LONGJMP=wasm
@@ -21,7 +21,8 @@ WASM_CC    = $(EM_COMPILER_WRAPPER) $(WASM_CLANG) $(WASM_LEVEL)
 # All but the inner loops are compiled for size. The solvers of physics and hair are twice as large
 # with every function inlined, which only `recipes` has room for.
 WASM_LEVEL = -Oz
-$(WASM)/%.compact.o $(WASM)/lua/lvm.o $(WASM)/src/pose/%.o $(WASM)/src/sim/read_poses.o: WASM_LEVEL = -Os
+$(WASM)/%.compact.o $(WASM)/lua/lvm.o $(WASM)/src/pose/%.o: WASM_LEVEL = -Os
+$(WASM)/src/sim/read_poses.o: WASM_LEVEL = -O2
 WIDE_FLAGS_simd128 = -DWIDE_SIMD128 -O2
 WIDE_FLAGS_compact = -DWIDE_SIMD128 -Dalways_inline=unused
 

@@ -7,9 +7,11 @@ WINDOWS_TOOLS = x86_64-w64-mingw32-
 MINGW_CC     ?= $(WINDOWS_TOOLS)gcc
 
 # gcc takes the stack to be aligned for AVX, which Windows' is not. Microsoft's printf and strtod
-# round otherwise than other C libraries, so mingw-w64's own are used.
+# round otherwise than other C libraries, so mingw-w64's own are used. longjmp does not unwind, which
+# nothing here needs, and which can loop for ever on gcc's frames.
 WINDOWS_CC = $(MINGW_CC) $(CFLAGS) -Wa,-muse-unaligned-vector-move -D__USE_MINGW_ANSI_STDIO=1 \
-             -D'ANIMD_SIM_API=__declspec(dllexport)' $(if $(filter src/% ports/%,$<),-include ports/windows/missing.h)
+             -D__USE_MINGW_SETJMP_NON_SEH -D'ANIMD_SIM_API=__declspec(dllexport)' \
+             $(if $(filter src/% ports/%,$<),-include ports/windows/missing.h)
 WINDOWS_SETS = scalar sse2 avx2
 
 $(eval $(call port_rules,$(WINDOWS),WINDOWS_CC,$(WINDOWS_SETS) avx512))
@@ -42,7 +44,8 @@ ifeq ($(shell uname -m),x86_64)
 	+@$(SUBMAKE) windows
 	+@$(SUBMAKE) all $(WINDOWS)/play.exe
 	ANIMD=$(abspath $(BUILD)/animd) ANIMD_WINDOWS=$(abspath $(WINDOWS)) WINEDEBUG=-all \
-	    WINEPREFIX=$(abspath $(WINDOWS))/wine $(PYTHON) -m pytest tests/system/test_windows.py $(PYTEST_FLAGS)
+	    WINEDLLOVERRIDES=mscoree,mshtml= WINEPREFIX=$(abspath $(WINDOWS))/wine \
+	    $(PYTHON) -m pytest tests/system/test_windows.py $(PYTEST_FLAGS)
 else
 	@echo "SKIPPED: Wine runs the DLL only on x86-64." >&2
 endif

@@ -1,4 +1,5 @@
 /* Evaluates poses into the host's arrays. */
+#include "pose/batch_lane.h"
 #include "sim/handle.h"
 #include "step/watch.h"
 #include "world/poses.h"
@@ -35,19 +36,47 @@ static Actor **find_actors(AnimdSim *sim, const char *const *names, int count, P
     return NULL;
 }
 
-static void write_pose(const Actor *actor, Space space, PoseOutput *out, Arena *scratch)
+static void write_joints(const Actor *actor, const Row *pose, PoseBatch batch, int lane,
+                         Space space, Transform *out)
 {
     const Skeleton *skeleton = actor->character->skeleton;
+    if (space != SPACE_LOCAL)
+        batch_read_lane(batch, lane, skeleton, NULL, pose, actor->character->scale, out);
+    Transform root = {actor->placement.position, actor->placement.rotation, VEC3(1, 1, 1)};
+    for (int joint = 0; joint < skeleton->joint_count && space != SPACE_MODEL; joint++)
+        out[joint] =
+            space == SPACE_LOCAL ? pose_joint(pose, joint) : transform_mul(root, out[joint]);
+}
+
+/* Of as many of the first actors as share a character and fit in a batch. Returns that number. */
+static int write_batch(Actor *const *actors, int most, Space space, PoseOutput *out, Arena *scratch)
+{
+    const Character *character = actors[0]->character;
+    const Skeleton *skeleton = character->skeleton;
     ArenaMark mark = arena_mark(scratch);
-    const Row *pose = actor_local_pose(actor, NULL, scratch);
-    if (out->joints) {
-        memcpy(out->joints, actor_transforms(actor, pose, NULL, space, actor->placement, scratch),
-               sizeof(Transform) * (size_t)skeleton->joint_count);
-        out->joints += skeleton->joint_count;
+    const Row *poses[LANES];
+    int count = 0;
+    for (; count < MIN(most, LANES) && actors[count]->character == character; count++) {
+        actor_watch(actors[count], 0);
+        poses[count] = actor_local_pose(actors[count], NULL, scratch);
     }
-    for (int i = 0; out->scalars && i < scalar_count(skeleton); i++)
-        *out->scalars++ = pose_scalar(skeleton, pose, i);
+    for (int lane = count; lane < LANES; lane++)
+        poses[lane] = poses[0];
+    PoseBatch batch = batch_new(scratch, skeleton);
+    if (out->joints && space != SPACE_LOCAL)
+        actors[0]->run.evaluator->kernels->to_model(skeleton, NULL, poses, character->scale, batch);
+    Transform *joints = ARENA_TAKE(scratch, Transform, skeleton->joint_count);
+    for (int lane = 0; lane < count; lane++) {
+        if (out->joints) {
+            write_joints(actors[lane], poses[lane], batch, lane, space, joints);
+            memcpy(out->joints, joints, sizeof(Transform) * (size_t)skeleton->joint_count);
+            out->joints += skeleton->joint_count;
+        }
+        for (int i = 0; out->scalars && i < scalar_count(skeleton); i++)
+            *out->scalars++ = pose_scalar(skeleton, poses[lane], i);
+    }
     arena_rewind(scratch, mark);
+    return count;
 }
 
 /* Not inline, since in WebAssembly each call from a function that has a setjmp is slow. */
@@ -63,10 +92,8 @@ __attribute__((noinline)) static bool write_poses(AnimdSim *sim, const char *con
         return FAIL(sim_error(sim), "argument 'space' must be ANIMD_SIM_LOCAL, _MODEL or _WORLD");
     Actor **actors =
         !count || sim_require(sim, names, "actors") ? find_actors(sim, names, count, out) : NULL;
-    for (int i = 0; actors && i < count; i++) {
-        actor_watch(actors[i], 0);
-        write_pose(actors[i], spaces[space], &out, &sim->scratch);
-    }
+    for (int i = 0; actors && i < count;)
+        i += write_batch(actors + i, count - i, spaces[space], &out, &sim->scratch);
     return actors != NULL;
 }
 

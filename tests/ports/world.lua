@@ -150,15 +150,61 @@ anim.character "spark" {
   anim.layer "life" { state "lit" { on_enter = function(actor) actor:after(0.2, "out") end } },
 }
 
+-- Movers on a level, with warps, a stride, a scene, a paired move and their own speed of time.
+local function other(actor)
+  return actor.world:actor(actor.name == "runner" and "rival" or "runner")
+end
+
+anim.character "athlete" {
+  model = "mannequin_fighter.glb",
+  root_motion = "apply",
+  params = { velocity = anim.vec3(), actual = anim.vec3(), speed = anim.float { smooth = 0.05 } },
+  anim.layer "base" {
+    state "move" { play = anim.blend1d { by = "speed", { 0, clip "idle" }, { 4, clip "run" } } },
+    state "lunge" {
+      play = clip "lunge" {
+        loop = false,
+        warps = { { from = 0.1, to = 0.4, target = { actor = "lift" }, max_distance = 2, face = true } },
+      },
+      to "move" { at_end = 0.2 },
+    },
+    state "wave" { play = clip "wave" { loop = false }, to "move" { at_end = 0.2 } },
+  },
+  anim.mover "body" { velocity = "velocity", speed = "speed", actual_velocity = "actual", solid = true },
+  anim.feet "feet" { lock = true },
+  anim.sequence "course" {
+    function(actor) actor.params.velocity = anim.vec3(-actor.position.x / 3, 0, 4) end,
+    anim.wait(1.5),
+    function(actor)
+      actor:launch { 0, 3, 0 }
+      actor:hit_stop(0.08)
+    end,
+    anim.wait "land",
+    anim.walk { to = { 0.5, 0, -2 }, speed = 2 },
+    function(actor) actor.params.velocity = anim.vec3() end,
+    anim.play "lunge",
+    function(actor) actor:pair(other(actor), { state = "wave", partner_state = "wave", offset = { 0, 0, 1 } }) end,
+  },
+}
+
+anim.character "lift" {
+  on_tick = function(actor) actor.position = anim.vec3(1, 0.3 + math.sin(actor.world.time) / 4, 1) end,
+}
+
 anim.world {
   physics_rate = 100,
   vars = { library = library_results, is_calm = false },
   anim.collider "floor" { normal = { 0, 1, 0 } },
+  anim.level "course" { model = "course.glb" },
+  anim.level "lift" { model = "lift.glb", actor = "lift" },
   on_start = function(world)
     -- Nine fill one batch and begin another.
     for i = 1, 9 do
       world:spawn("caped", { name = "caped" .. i, position = { i % 3, 0, i // 3 } })
     end
+    world:spawn("lift", { name = "lift" })
+    world:spawn("athlete", { name = "rival", position = { 1, 0, -10.5 } }).params.velocity = anim.vec3(0, 0, 1.5)
+    world:spawn("athlete", { name = "runner", position = { 0.9, 0, -11.5 } }):start "course"
     world:spawn("lanky", { name = "lanky" })
     world:spawn("statue", { name = "statue", position = { -3, 0, 0 } })
   end,

@@ -28,6 +28,7 @@ NOT_TYPED = {
     "make test": ".ci/run",
     "make BUILD=": "tools/checks.mk",  # for the sanitizers and the other compiler
     "make viewer": "clients/js/client.mk",  # `make test` bundles it too
+    "make wasm": "ports/wasm/wasm.mk",  # `make test` builds it too
     "make arena": "examples/arena/arena.mk",  # examples/arena/test plays a round
     "make bench": "tests/bench/run.py",
     "python3 tests/bench/viewers.py": "tests/bench/viewers.py",  # a benchmark of minutes

@@ -32,8 +32,10 @@ const OUTPUTS = {
 };
 const isForBrowsers = (example) => example.includes('"animd/three"');
 const predicts = (example) => example.includes("await predict(");
+const simulates = (example) => example.includes("Simulation.load(");
 
 const TYPED_USE = `import { connect } from "animd";
+import { Simulation } from "animd/sim";
 const client = await connect();
 const [{ worlds }, pose] = await client.batch([["world.list"], ["actor.pose", { actor: "a" }]]);
 export const height: number = pose.joints[worlds[0]].position[1];
@@ -45,6 +47,13 @@ await client.call("actor.get");
 await client.call("world.overlap", { position: [0, 0, 0] });
 // @ts-expect-error: a tick is a number
 export const tick: string = (await client.call("world.step")).tick;
+const sim = await Simulation.load("world.lua", { files: {} });
+sim.input("actor.go", { actor: "a", state: "run" });
+export const joints: Float32Array = sim.actor("a").joints;
+// @ts-expect-error: it needs a state
+sim.input("actor.go", { actor: "a" });
+// @ts-expect-error: it is no input
+sim.input("actor.get", { actor: "a" });
 `;
 
 const project = temporaryFolder();
@@ -100,7 +109,9 @@ describe("the installed package", () => {
 
   test("runs the manual's examples for Node, without three.js", async (t) => {
     const daemon = await serve(t, { file: DEMO, paused: false });
-    const examples = EXAMPLES.filter((each) => !isForBrowsers(each) && !predicts(each));
+    const examples = EXAMPLES.filter(
+      (each) => !isForBrowsers(each) && !predicts(each) && !simulates(each),
+    );
     assert.equal(examples.length, Object.keys(OUTPUTS).length);
     for (const [word, output] of Object.entries(OUTPUTS)) {
       const example = examples.find((each) => each.includes(word));
@@ -116,6 +127,20 @@ describe("the installed package", () => {
     writeFileSync(join(project, "example.js"), pointedAt(daemon, EXAMPLES.find(predicts)));
     const { stdout } = await run(process.execPath, "example.js");
     assert.match(stdout, /^(predicted|confirmed) step at \d+\.\d\d m\n$/);
+  });
+
+  test("runs the manual's example of a simulation, as it is and bundled", async () => {
+    for (const name of [
+      "retarget.lua",
+      ...["", "_lanky", "_stout"].map((x) => `mannequin${x}.glb`),
+    ])
+      cpSync(join(ROOT, "examples", name), join(project, name));
+    const contents = EXAMPLES.find(simulates);
+    writeFileSync(join(project, "example.js"), contents);
+    const [stdin, outfile] = [{ contents, resolveDir: project }, join(project, "bundle.js")];
+    await build({ stdin, outfile, bundle: true, format: "esm", external: ["node:*"] });
+    for (const file of ["example.js", "bundle.js"])
+      assert.match((await run(process.execPath, file)).stdout, /^run 1\.\d\d m [0-9a-f]{16}\n$/);
   });
 
   test("has types that catch wrong calls", async () => {

@@ -26,7 +26,7 @@ anim.character "figure" {
   anim.hitbox "head" { joint = "head", radius = 0.2, tags = { "weak", "top" } },
   anim.hitbox "hips" { joint = "hips", size = { 0.4, 0.3, 0.3 } },
 }
-anim.character "marker" {}
+anim.character "marker" { params = { push = anim.vec3(2, 0, 0) }, anim.mover "body" { velocity = "push" } }
 anim.world { tick_rate = 50, vars = { round = 1 } }`;
 const FILES = { "world.lua": WORLD, "size.lua": "return 1", "models/body.glb": MODEL };
 const SPAWNS = [
@@ -66,13 +66,15 @@ test("reads what the daemon gives", async (t) => {
   const { params, vars, layers } = await client.call("actor.get", { actor: "zoë" });
   for (const name of Object.keys(params)) assert.deepEqual(sim.param("zoë", name), params[name]);
   assert.deepEqual([sim.vars("zoë"), sim.vars()], [vars, { round: 1 }]);
+  const motion = { timeScale: 1, velocity: [2, 0, 0], groundNormal: [0, 1, 0], grounded: true };
+  assert.deepEqual(sim.motion("spot"), motion);
   assert.equal(sim.state("zoë").state, layers.base.state);
   assert.ok(Math.abs(sim.state("zoë", "base").phase - layers.base.phase) < 1e-6);
   assert.deepEqual(
     sim.rigs().map((rig) => [rig.character, rig.layerNames, rig.params]),
     [
       ["figure", ["base"], { count: 3, aim: [1, 2, 3], walks: false }],
-      ["marker", [], {}],
+      ["marker", [], { push: [2, 0, 0] }],
     ],
   );
 

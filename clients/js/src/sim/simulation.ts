@@ -149,6 +149,11 @@ export class Simulation {
     return structs.readState(this.handle.get("state", checkName(actor), checkName(layer)));
   }
 
+  /** Its time scale, and its mover's state. */
+  motion(actor: string): structs.Motion {
+    return structs.readMotion(this.handle.get("motion", checkName(actor)));
+  }
+
   /** The nearest hit comes first. */
   raycast(query: structs.RaycastQuery): Hit[] {
     return this.handle.list(structs.readHit, "query", structs.writeQuery("raycast", query));
@@ -164,7 +169,7 @@ export class Simulation {
 
   /** The `state` of actor.export, which the input "actor.import" takes. */
   export(actor: string): string {
-    return toBase64(this.handle.bytes("export", actor));
+    return toBase64(this.handle.bytes("export", checkName(actor)));
   }
 
   /** Gives a number for `restore`. It lasts until it is released, or the script is reloaded. */

@@ -65,6 +65,19 @@ export function readState(from: StructReader): Omit<LayerState, "leader"> {
   return { state: from.text(), time: from.f64(), phase: from.f64(), weight: from.f64() };
 }
 
+/** All but `timeScale` are zero without a mover. */
+export interface Motion {
+  timeScale: number;
+  velocity: Vector;
+  groundNormal: Vector;
+  grounded: boolean;
+}
+
+export function readMotion(from: StructReader): Motion {
+  const [timeScale, velocity, groundNormal] = [from.f64(), doubles(from), doubles(from)];
+  return { timeScale, velocity, groundNormal, grounded: !!from.i32() };
+}
+
 export function readEvent(from: StructReader): WorldEvent {
   const [tick, id, name, actor] = [from.i64(), from.text(), from.text(), from.textOrNull()];
   return { id, tick, actor, name, data: JSON.parse(from.text()) as Json };

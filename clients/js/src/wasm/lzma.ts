@@ -91,7 +91,7 @@ export function decompress(packed: Uint8Array): Uint8Array<ArrayBuffer> {
   const [literals, distances] = [model(8 * 0x300), model(400)];
   const [lengths, repeatLengths] = [model(280), model(280)];
   const recent = [1, 1, 1, 1];
-  for (let at = 0, state = 0; at < out.length; ) {
+  for (let at = 0, state = 0; at < out.length;) {
     const followsLiteral = state < LITERAL_STATES;
     if (!input.bit(isMatch, state)) {
       const start = (at && out[at - 1] >> 5) * 0x300;
