@@ -35,4 +35,20 @@ int __wrap_snprintf(char *out, size_t size, const char *format, ...);
 #define log UNUSED_RESULT
 #define log2 UNUSED_RESULT
 #define log10 UNUSED_RESULT
+/* musl sets no exponent for an infinity or a NaN. */
+#define frexp(x, exponent) (*(exponent) = 0, frexp(x, exponent))
+#endif
+
+/* Lua casts a position in a string to size_t, where 2^32 would wrap around to the start. All of the
+ * string library's optional integers are positions, and of the others only str_sub's. */
+#if defined(lstrlib_c) && __SIZEOF_SIZE_T__ == 4
+static inline long long clamp_position(long long position)
+{
+    return position < INT_MAX ? position : INT_MAX;
+}
+
+#define luaL_optinteger(...) clamp_position(luaL_optinteger(__VA_ARGS__))
+#define luaL_checkinteger(...)                                                                     \
+    (strcmp(__func__, "str_sub") ? luaL_checkinteger(__VA_ARGS__)                                  \
+                                 : clamp_position(luaL_checkinteger(__VA_ARGS__)))
 #endif

@@ -7,10 +7,9 @@ WINDOWS_TOOLS = x86_64-w64-mingw32-
 MINGW_CC     ?= $(WINDOWS_TOOLS)gcc
 
 # gcc takes the stack to be aligned for AVX, which Windows' is not. Microsoft's printf and strtod
-# round otherwise than other C libraries, so mingw-w64's own are used. longjmp does not unwind, which
-# nothing here needs, and which can loop for ever on gcc's frames.
+# round otherwise than other C libraries, so mingw-w64's own are used.
 WINDOWS_CC = $(MINGW_CC) $(CFLAGS) -Wa,-muse-unaligned-vector-move -D__USE_MINGW_ANSI_STDIO=1 \
-             -D__USE_MINGW_SETJMP_NON_SEH -D'ANIMD_SIM_API=__declspec(dllexport)' \
+             -Iports/windows -D'ANIMD_SIM_API=__declspec(dllexport)' \
              $(if $(filter src/% ports/%,$<),-include ports/windows/missing.h)
 WINDOWS_SETS = scalar sse2 avx2
 

@@ -17,9 +17,8 @@ def measure(assets: Path) -> bool:
     three = Peer("crowd.js", assets / KNIGHT, ACTORS, PEER_TICKS)
     race([animd, three])
     print_table(f"wasm: {ACTORS:,} Knights in Node, per actor-tick", [
-        ["System", "CPU ns", "Wall ns", "× three.js"],
-        *([name, f"{run.best().cpu:,.0f}", f"{run.best().wall:,.0f}",
-           f"{three.best().cpu / run.best().cpu:.1f}"]
+        ["System", "CPU ns", "× three.js"],
+        *([name, f"{run.best().cpu:,.0f}", f"{three.best().cpu / run.best().cpu:.1f}"]
           for name, run in [("animd/sim, posed", animd), ("three.js", three)])])
     ratio = three.best().cpu / animd.best().cpu
     target("Crowd in WebAssembly", f"{ratio:.0f} × three.js", f"{TIMES_THREE} ×",

@@ -15,7 +15,8 @@ local function show(done, ...)
   for _, value in ipairs { ... } do
     texts[#texts + 1] = math.type(value) and ("%.17g"):format(value) or ("%q"):format(value)
   end
-  return (table.concat(texts, " "):gsub("[\128-\255]", string.byte))
+  -- An error names this file by the path that it was loaded from.
+  return (table.concat(texts, " "):gsub('"[^"]*lua_library', '"'):gsub("[\128-\255]", string.byte))
 end
 
 local function overflow_c_stack()

@@ -179,7 +179,7 @@ anim.character "athlete" {
       actor:launch { 0, 3, 0 }
       actor:hit_stop(0.08)
     end,
-    anim.wait "land",
+    anim.wait "mover.land",
     anim.walk { to = { 0.5, 0, -2 }, speed = 2 },
     function(actor) actor.params.velocity = anim.vec3() end,
     anim.play "lunge",

@@ -65,7 +65,7 @@ function assertSame(found, expected) {
 test("a world that uses everything has the daemon's hash, events and poses", async (t) => {
   const expected = await playOnDaemon(t, join(FOLDER, "world.lua"), STEPS);
   const names = new Set(expected.outcome.flatMap(({ events }) => events.map(({ name }) => name)));
-  for (const name of ["weapon.hit", "step", "land", "event.retracted"])
+  for (const name of ["weapon.hit", "step", "mover.land", "event.retracted"])
     assert.ok(names.has(name), name);
   assert.ok(!names.has("script.error"));
   const files = filesIn(FOLDER, EXAMPLES);

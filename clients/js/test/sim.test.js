@@ -66,8 +66,9 @@ test("reads what the daemon gives", async (t) => {
   const { params, vars, layers } = await client.call("actor.get", { actor: "zoë" });
   for (const name of Object.keys(params)) assert.deepEqual(sim.param("zoë", name), params[name]);
   assert.deepEqual([sim.vars("zoë"), sim.vars()], [vars, { round: 1 }]);
-  const motion = { timeScale: 1, velocity: [2, 0, 0], groundNormal: [0, 1, 0], grounded: true };
-  assert.deepEqual(sim.motion("spot"), motion);
+  const { velocity, ...motion } = sim.motion("spot");
+  assert.deepEqual(velocity.map(Math.fround), [2, 0, 0]);
+  assert.deepEqual(motion, { timeScale: 1, groundNormal: [0, 1, 0], grounded: true });
   assert.equal(sim.state("zoë").state, layers.base.state);
   assert.ok(Math.abs(sim.state("zoë", "base").phase - layers.base.phase) < 1e-6);
   assert.deepEqual(
