@@ -483,7 +483,7 @@ static void sweep_actor(Actor *actor, BroadPhase *broad, Arena *scratch)
         }
         swing->ended = false;
         if (!is_open)
-            swing_clear_targets(swing);
+            swing_reset(swing);
     }
 }
 

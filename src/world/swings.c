@@ -16,6 +16,11 @@ void swing_clear_targets(Swing *swing)
     if (swing->target_count)
         memset(swing->targets, 0, sizeof(uint32_t) * (size_t)swing->target_count);
     swing->target_count = 0;
+}
+
+void swing_reset(Swing *swing)
+{
+    swing_clear_targets(swing);
     swing->touch = SWING_IS_FREE;
 }
 
@@ -28,7 +33,7 @@ static void tell_weapons(Actor *actor, const char *event, bool has_moved, bool i
         Swing *swing = actor_swing(actor, weapon);
         for (int i = 0; i < events->count; i++) {
             if (strcmp(event, events->items[i]) == 0)
-                swing_clear_targets(swing);
+                swing_reset(swing);
             else if (has_moved && is_end_of(event, events->items[i]))
                 swing->ended = true;
         }

@@ -14,3 +14,6 @@ bool holder_is_swinging(const Actor *actor, const Weapon *weapon);
 void swings_on_event(Actor *actor, const char *event);
 
 void swing_clear_targets(Swing *swing);
+
+/* Also forgets the levels that it has touched. */
+void swing_reset(Swing *swing);

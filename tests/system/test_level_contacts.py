@@ -133,10 +133,12 @@ def test_the_ground_is_grazed_once_and_shields_only_what_is_under_it(fight):
     assert outcome(stage) == ["weapon.grazed", "at 0.6"]
 
 
-def test_a_blocked_swing_stays_so_through_a_snapshot_and_a_reload(fight):
+def test_a_blocked_swing_stays_so_through_a_snapshot_an_export_and_a_reload(fight):
     stage = fight(ACROSS, [0.6])
     assert outcome(stage, 3) == ["weapon.blocked"]
     stage.call("world.restore", snapshot=stage.call("world.snapshot")["snapshot"])
+    stage.call("actor.import", actor="hero",
+               state=stage.call("actor.export", actor="hero")["state"])
     stage.daemon.touch()
     stage.call("world.reload")
     assert outcome(stage) == []

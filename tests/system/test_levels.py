@@ -269,6 +269,16 @@ def test_a_recording_replays_without_the_model(on_level, animd, tmp_path):
     assert run(animd, "replay", tmp_path / "run.rec").returncode == 0
 
 
+def test_a_saved_world_resumes_with_its_levels(on_level, serve, tmp_path):
+    flags = ["--state", tmp_path / "state"]
+    client = on_level(floor(1), level(settings='actor = "car"'), top='anim.character "car" {}',
+                      flags=flags)
+    client.call("actor.spawn", character="car", name="car", position=[0, 2, 0])
+    client.step(2)
+    assert client.daemon.stop() == 0
+    assert height(serve(client.daemon.script, *flags).connect(), 0, 0, time=1 / 60) == 3
+
+
 def test_a_player_learns_the_levels_and_gets_their_model(on_level, tmp_path):
     (tmp_path / "token").write_text(secret := "s" * 32)
     client = on_level(floor(1, 2), level("a b"), level("c", 'actor = "car", scale = 2'),
