@@ -14,7 +14,7 @@ RootDelta source_travel(const GraphRun *run, const Layer *layer, const StateInst
 RootDelta graph_travel(const GraphRun *run);
 
 /* What a layer's current state has left, until its clips end or next loop. Calls no function. */
-RootDelta graph_remaining_travel(const GraphRun *run, int layer);
+RootDelta graph_remaining_travel(const GraphRun *run, int index);
 
 /* Whether a clip that climbs has moved in the last tick. */
 bool graph_climbs(const GraphRun *run);

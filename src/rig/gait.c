@@ -24,11 +24,11 @@ static float middle_mean(float *values, int count)
 }
 
 /* SAMPLES + 1 for each leg. */
-static Sole *sample_soles(const Stride *stride, const Clip *clip, const PoseContext *rest)
+static PosedFoot *sample_soles(const Stride *stride, const Clip *clip, const PoseContext *rest)
 {
     PoseContext posed = *rest;
     posed.pose = pose_copy(rest->scratch, rest->skeleton, rest->pose);
-    Sole *soles = ARENA_TAKE(rest->scratch, Sole, stride->leg_count * (SAMPLES + 1));
+    PosedFoot *soles = ARENA_TAKE(rest->scratch, PosedFoot, stride->leg_count * (SAMPLES + 1));
     for (int i = 0; i <= SAMPLES; i++) {
         BlendTerm moment = {clip, NULL, clip->duration * (float)i / SAMPLES, 1};
         pose_kernels_scalar.blend(rest->skeleton, NULL, &moment, 1, posed.pose);
@@ -40,7 +40,7 @@ static Sole *sample_soles(const Stride *stride, const Clip *clip, const PoseCont
 
 Gait gait_measure(const Stride *stride, const Clip *clip, const PoseContext *rest)
 {
-    const Sole *soles = sample_soles(stride, clip, rest);
+    const PosedFoot *soles = sample_soles(stride, clip, rest);
     float *x = ARENA_TAKE(rest->scratch, float, stride->leg_count *SAMPLES);
     float *z = ARENA_TAKE(rest->scratch, float, stride->leg_count *SAMPLES);
     Gait gait = {0};
@@ -54,7 +54,7 @@ Gait gait_measure(const Stride *stride, const Clip *clip, const PoseContext *res
         Vec3 under_hip = glms_vec3_add(stride->hips[leg], stride->toes[leg]);
         gait.floor = MAX(gait.floor, floor);
         for (int i = 0; i < SAMPLES; i++) {
-            const Sole *from = &soles[i], *to = &soles[i + 1];
+            const PosedFoot *from = &soles[i], *to = &soles[i + 1];
             if (MAX(sole_lift(from), sole_lift(to)) > MAX(floor, 0) + DOWN * stride->length)
                 continue;
             Vec3 step = to->toe_lift < to->ankle_lift ? glms_vec3_sub(from->toe, to->toe)

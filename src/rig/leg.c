@@ -12,10 +12,10 @@ void leg_prepare(Leg *leg, const PoseContext *rest, PoseStage *stage)
     stage_read_joint(rest->skeleton, stage, leg->toe);
 }
 
-Sole leg_find_sole(const Leg *leg, const PoseContext *context)
+PosedFoot leg_find_sole(const Leg *leg, const PoseContext *context)
 {
     Affine foot = joint_affine(context, leg->chain.joints[leg->chain.count - 1]);
     Vec3 toe = joint_affine(context, leg->toe).origin;
-    return (Sole){foot.origin, affine_point(&foot, leg->heel), toe,
-                  foot.origin.y - leg->ankle_height, toe.y - leg->toe_height};
+    return (PosedFoot){foot.origin, affine_point(&foot, leg->heel), toe,
+                       foot.origin.y - leg->ankle_height, toe.y - leg->toe_height};
 }

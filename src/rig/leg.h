@@ -19,11 +19,11 @@ void leg_prepare(Leg *leg, const PoseContext *rest, PoseStage *stage);
 typedef struct {
     Vec3 ankle, heel, toe;
     float ankle_lift, toe_lift;
-} Sole;
+} PosedFoot;
 
-Sole leg_find_sole(const Leg *leg, const PoseContext *context);
+PosedFoot leg_find_sole(const Leg *leg, const PoseContext *context);
 
-static inline float sole_lift(const Sole *sole)
+static inline float sole_lift(const PosedFoot *sole)
 {
     return MIN(sole->ankle_lift, sole->toe_lift);
 }

@@ -198,7 +198,7 @@ static Vec3 mapped_shift(const StrideTick *tick, const float *map, int leg, Vec3
 
 /* A foot that swings low is told from a planted one by the way that it goes. One that is not quite
  * down must keep pace with the ground as well, as when its heel has struck. */
-static bool is_planted(const StrideTick *tick, const StrideFoot *foot, const Sole *sole)
+static bool is_planted(const StrideTick *tick, const StrideFoot *foot, const PosedFoot *sole)
 {
     if (tick->engaged <= 0.5f)
         return false;
@@ -212,7 +212,7 @@ static bool is_planted(const StrideTick *tick, const StrideFoot *foot, const Sol
 
 /* What the foot stands on. An ankle that does not rise as the foot rolls was animated as its pivot.
  */
-static int pivot_of(const StrideTick *tick, const Sole *sole)
+static int pivot_of(const StrideTick *tick, const PosedFoot *sole)
 {
     float planted = PLANTED * tick->stride->length;
     if (sole->toe_lift < sole->ankle_lift + planted / 50)
@@ -220,7 +220,7 @@ static int pivot_of(const StrideTick *tick, const Sole *sole)
     return sole->ankle_lift > tick->locomotion.floor + planted / 4 ? POINT_HEEL : POINT_ANKLE;
 }
 
-static void hold_foot(const StrideTick *tick, StrideFoot *foot, const Sole *sole,
+static void hold_foot(const StrideTick *tick, StrideFoot *foot, const PosedFoot *sole,
                       const Vec3 *points)
 {
     bool planted = is_planted(tick, foot, sole);
@@ -255,7 +255,7 @@ static Reach latch_foot(const StrideTick *tick, StrideState *state, int index)
     const Stride *stride = tick->stride;
     const Leg *leg = &stride->legs[index];
     StrideFoot *foot = &state->feet[index];
-    Sole sole = leg_find_sole(leg, &tick->context);
+    PosedFoot sole = leg_find_sole(leg, &tick->context);
     Vec3 shift = mapped_shift(tick, state->map, index, sole.toe);
     Vec3 points[FOOT_POINTS] = {sole.ankle, sole.heel, sole.toe};
     for (int i = 0; i < FOOT_POINTS; i++)
@@ -319,7 +319,7 @@ static void lower_pelvis(const StrideTick *tick, StrideState *state, const Reach
 static Vec3 find_velocity(StrideTick *tick, const StrideState *state, const LatchContext *latching)
 {
     Placement now = latching->placement;
-    Vec3 velocity = VEC3(0, 0, 0);
+    Vec3 velocity;
     if (tick->locomotion.has_mover)
         velocity = tick->locomotion.actual;
     else if (tick->stride->has_velocity)
@@ -439,7 +439,7 @@ void stride_make_stage(Stride *stride, const PoseContext *rest, PoseStage *stage
     for (int i = 0; i < stride->leg_count; i++) {
         leg_prepare(&stride->legs[i], rest, stage);
         hips[i] = joint_affine(rest, stride->legs[i].chain.joints[0]).origin;
-        Sole sole = leg_find_sole(&stride->legs[i], rest);
+        PosedFoot sole = leg_find_sole(&stride->legs[i], rest);
         toes[i] = glms_vec3_sub(sole.toe, sole.ankle);
         stride->centre = glms_vec3_muladds(hips[i], 1 / (float)stride->leg_count, stride->centre);
         stride->length = MIN(stride->length, stride->legs[i].length);

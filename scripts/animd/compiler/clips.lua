@@ -234,7 +234,7 @@ end
 local function add_root_motion(scope, leaf, fields)
   for _, key in ipairs { "root_motion_scale", "root_motion_y" } do
     if fields[key] and not scope.root_motion then
-      check.fail(leaf.place, key, '%s needs the character\'s root_motion = "apply" or "report"', key)
+      check.fail(leaf.place, key, '%s needs the character\'s root_motion = "apply"', key)
     end
   end
   if fields.warps then

@@ -65,7 +65,7 @@ return function(scope, leaf, written, phase_of)
   elseif (leaf.speed.constant or 1) <= 0 then
     check.fail(place, "warps", "a clip with warps must play forwards")
   elseif written.target or written.to then
-    check.fail(place, "warps", "warps is a list; write warps = { { from = A, to = B, target = T } }")
+    check.fail(place, "warps", "warps is a list; write { { from = A, to = B, target = T } }")
   elseif #written > MAX_WARPS then
     check.fail(place, "warps", "a clip can have %d warps", MAX_WARPS)
   end
