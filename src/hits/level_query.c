@@ -50,7 +50,8 @@ static bool sweep_level(LevelSet set, const PlacedLevel *level, const QueryShape
         hit->normal = point_scale(direction, -1);
         return true;
     }
-    bool is_hit = level_sweep(own, &(LevelCapsule){origin, origin, radius}, direction, volume->length, hit);
+    bool is_hit =
+        level_sweep(own, &(LevelCapsule){origin, origin, radius}, direction, volume->length, hit);
     /* So small a sphere would fit through a gap that stops a ray. */
     LevelHit ray;
     if (radius > LEVEL_GAP / 2 || !level_ray_at(set, level, origin, direction, hit->distance, &ray))

@@ -305,9 +305,23 @@ static void release(void *script)
 
 ScriptHooks script_hooks(Script *script)
 {
-    return (ScriptHooks){script,           attach,        call_function, save_vars,
-                         merge_vars,       all_vars_save, all_vars_load, is_separable,
-                         own_vars_save,    own_vars_load, forget_actor,  report,
-                         retain,           release,       admit_vars,    vars_memory_admit,
-                         all_vars_complete, exported_vars_save, exported_vars_load};
+    return (ScriptHooks){script,
+                         attach,
+                         call_function,
+                         save_vars,
+                         merge_vars,
+                         all_vars_save,
+                         all_vars_load,
+                         is_separable,
+                         own_vars_save,
+                         own_vars_load,
+                         forget_actor,
+                         report,
+                         retain,
+                         release,
+                         admit_vars,
+                         vars_memory_admit,
+                         all_vars_complete,
+                         exported_vars_save,
+                         exported_vars_load};
 }

@@ -40,7 +40,7 @@ def inputs_for(actor, seed, first, ticks):
 def go_on(client, actor, seed, ticks):
     now = client.call("world.get")["tick"]
     events = busy_world.play(client, inputs_for(actor, seed, now, ticks), ticks)
-    described, pose = client.batch(("actor.get", {"actor": actor}), ("actor.pose", {"actor": actor}))
+    described, pose = (client.call(method, actor=actor) for method in ("actor.get", "actor.pose"))
     own = [(event["tick"] - now, event["name"], event["data"]) for event in events
            if event["actor"] == actor]
     return own, {**described, "id": 0}, pose["joints"], export(client, actor)
