@@ -30,7 +30,8 @@ local function minify(text)
     line, before = token.line + select(2, token.text:gsub("\n", "")), token
   end
   local short = table.concat(parts)
-  assert(not before or string.dump(assert(load(short, "="))) == string.dump(assert(load(text, "="))))
+  local compiled = string.dump(assert(load(text, "=")))
+  assert(not before or string.dump(assert(load(short, "="))) == compiled, "the code has changed")
   return short
 end
 

@@ -1,6 +1,6 @@
 /* Reads one pose of a batch as transforms. */
 #pragma once
-#include "pose/batch.h"
+#include "pose/kernels.h"
 
 /* As pose_to_model, for a `pose` that is in `lane` of `batch` already. */
 static inline void batch_read_lane(PoseBatch batch, int lane, const Skeleton *skeleton,

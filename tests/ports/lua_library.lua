@@ -1,14 +1,23 @@
 -- Whatever in Lua's library could depend on the C library, or on the size of a long or a pointer.
-local NUMBERS = { 0.0, -0.0, 0.1, 0.5, 1.5, 2.5, -1 / 3, 1e15, 1e100, 123456.789e-9, 2.0 ^ 53, 2.0 ^ 63,
-                  0x1.08p0, 0x1.fffffffffffffp1023, 0x1p-1022, 0x1.8p-1040, 5e-324, 1 / 0, -1 / 0, 0 / 0 }
-local FORMATS = { "%s", "%q", "%g", "%#g", "%.17g", "%+.3e", "%.0f", "%.40f", "%012.2f", "% -9G|", "%#.0e",
-                  "%a", "%A", "%.1a", "%.0a", "%#020.15a", "%-+24a|" }
-local NUMERALS = { "0.1", "1e23", "8.5e-324", "2.2250738585072011e-308", "1e309", "9007199254740993.0",
-                   "9007199254740993.00000000000000000000001", "0x1.00000000000008p0", "0x.1p-1070",
-                   "0x1.000000000000080000000000000000000001p0", "0x1p1024", "9223372036854775808",
-                   "0xffffffffffffffffff", "1e", "inf", "nan", " 1 ", "1,5", "1e-400", "0x" }
-local UNARY = { "sin", "cos", "tan", "asin", "acos", "atan", "exp", "log", "sqrt", "floor", "ceil", "abs",
-                "modf", "frexp", "deg", "rad", "tointeger" }
+---@diagnostic disable
+local NUMBERS = {
+  0.0, -0.0, 0.1, 0.5, 1.5, 2.5, -1 / 3, 1e15, 1e100, 123456.789e-9, 2.0 ^ 53, 2.0 ^ 63, 0x1.08p0,
+  0x1.fffffffffffffp1023, 0x1p-1022, 0x1.8p-1040, 5e-324, 1 / 0, -1 / 0, 0 / 0,
+}
+local FORMATS = {
+  "%s", "%q", "%g", "%#g", "%.17g", "%+.3e", "%.0f", "%.40f", "%012.2f", "% -9G|", "%#.0e", "%a",
+  "%A", "%.1a", "%.0a", "%#020.15a", "%-+24a|",
+}
+local NUMERALS = {
+  "0.1", "1e23", "8.5e-324", "2.2250738585072011e-308", "1e309", "9007199254740993.0",
+  "9007199254740993.00000000000000000000001", "0x1.00000000000008p0", "0x.1p-1070",
+  "0x1.000000000000080000000000000000000001p0", "0x1p1024", "9223372036854775808",
+  "0xffffffffffffffffff", "1e", "inf", "nan", " 1 ", "1,5", "1e-400", "0x",
+}
+local UNARY = {
+  "sin", "cos", "tan", "asin", "acos", "atan", "exp", "log", "sqrt", "floor", "ceil", "abs", "modf",
+  "frexp", "deg", "rad", "tointeger",
+}
 
 local function show(done, ...)
   local texts = { tostring(done) }
@@ -40,10 +49,14 @@ for _, x in ipairs(NUMBERS) do
   for _, name in ipairs(UNARY) do
     try(name, math[name], x)
   end
-  try("operators", function() return x .. "", x ^ 0.3, 1.7 ^ x, x % 0.7, 3 % x, x // 0.7, x * 1e-300, x / 3 end)
+  try("operators", function()
+    return x .. "", x ^ 0.3, 1.7 ^ x, x % 0.7, 3 % x, x // 0.7, x * 1e-300, x / 3
+  end)
   try("fmod", math.fmod, x, -1e-5)
-  try("ldexp", math.ldexp, x, -1050)
-  try("integer", function() return x | 0, x < math.maxinteger end)
+  try("ldexp", rawget(math, "ldexp"), x, -1050)
+  try("integer", function()
+    return x | 0, x < math.maxinteger
+  end)
   try("pack floats", string.pack, "fdn", x, x, x)
 end
 for _, numeral in ipairs(NUMERALS) do
@@ -59,7 +72,9 @@ for _, n in ipairs { 0, -1, 1 << 31, 1 << 40, math.mininteger, math.maxinteger }
   try("utf8", utf8.len, "aé", n)
 end
 try("packsize", string.packsize, "!bhilTjdn")
-try("order", function() return "a" < "B", "é" < "z", "a\0b" < "a\0c", ("\xe9I"):upper(), ("\xc9I"):lower() end)
+try("order", function()
+  return "a" < "B", "é" < "z", "a\0b" < "a\0c", ("\xe9I"):upper(), ("\xc9I"):lower()
+end)
 try("classes", string.gsub, "a\xe9\xa0\x85 \t1_", "[%a%s%p%c]", "")
 try("overflow", overflow_c_stack)
 try("overflow", overflow_lua_stack)

@@ -1,4 +1,5 @@
 -- A world that uses everything, which must give the same bits wherever it runs. steps.txt plays it.
+---@diagnostic disable
 local anim = require "animd"
 local library_results = require "lua_library"
 local clip, state, to = anim.clip, anim.state, anim.to
@@ -8,7 +9,8 @@ local SOURCE = "mannequin.glb"
 local function think(actor)
   local params = actor.params
   params.speed, params.side = 4 * actor:random(), actor:random()
-  params.lean, params.jump, params.attack = actor:random(), actor:random() < 0.3, actor:random() < 0.6
+  params.lean = actor:random()
+  params.jump, params.attack = actor:random() < 0.3, actor:random() < 0.6
   params.ball = anim.vec3(actor:random() - 0.5, 0.8 + actor:random(), actor:random() - 0.5)
   actor:after(0.1 + math.random() / 2, "think")
 end
@@ -48,13 +50,15 @@ local function graph(from)
         play = anim.blend2d {
           by = { "side", "speed" },
           { 0, 0, own "idle" },
-          { 0, 1.4, own("walk", { markers = { l = 0, r = 0.5 }, events = { { "step", at = 0.1 } } }) },
+          { 0, 1.4, own("walk", { markers = { l = 0, r = 0.5 },
+                                  events = { { "step", at = 0.1 } } }) },
           { 0, 4, own("run", { markers = { l = 0.1, r = 0.4 } }) },
           { 1, 0, own("strafe_left", { mirror = true }) },
         },
         to "jump" { on = "jump", curve = { 0.4, 0, 0.2, 1 }, freeze = true },
       },
-      state "jump" { play = own("jump", { loop = false }), to "move" { at_end = 0.3, curve = "inertial" } },
+      state "jump" { play = own("jump", { loop = false }),
+                     to "move" { at_end = 0.3, curve = "inertial" } },
     },
     anim.layer "arms" {
       mask = { spine = 0.5, chest = 1 },
@@ -96,10 +100,12 @@ local function figure(name, model, parts)
     end,
     graph(model ~= SOURCE and SOURCE or nil),
     anim.socket "palm" { joint = "leftHand", offset = { 0.07, -0.02, 0 } },
-    anim.shape "arm" { joints = { "rightLowerArm" }, length = function(actor) return 1 + actor.params.lean / 9 end },
+    anim.shape "arm" { joints = { "rightLowerArm" },
+                       length = function(actor) return 1 + actor.params.lean / 9 end },
     anim.adjust "nod" { joints = { "neck" }, axis = { 1, 0, 0 }, angle = "fading" },
     anim.feet "feet" { ground = function(_, at) return 0.1 * math.sin(at.x) end, lock = true },
-    anim.ik "gaze" { solver = "look_at", root = "chest", tip = "head", target = "ball", weight = "fading" },
+    anim.ik "gaze" { solver = "look_at", root = "chest", tip = "head", target = "ball",
+                     weight = "fading" },
     anim.hitbox "body" { joint = "hips", to = "head", radius = 0.4, tags = { "soft" } },
     anim.hitbox "bag" { joint = "hips", size = { 0.5, 0.3, 0.5 } },
     anim.weapon "fist" { joint = "rightHand", radius = 0.6, during = "swing" },
@@ -110,7 +116,8 @@ end
 local strands = {}
 for i = 1, 11 do
   local x, z = 0.1 * math.cos(i), 0.1 * math.sin(i)
-  strands[i] = { { x, 1.7, z }, { 2 * x, 1.7, 2 * z }, { 3 * x, 1.65, 3 * z }, { 3 * x, 1.5, 3 * z } }
+  strands[i] = { { x, 1.7, z }, { 2 * x, 1.7, 2 * z }, { 3 * x, 1.65, 3 * z },
+                 { 3 * x, 1.5, 3 * z } }
 end
 
 figure("caped", SOURCE, {
@@ -138,7 +145,8 @@ figure("lanky", "mannequin_lanky.glb", {
 anim.character "statue" {
   model = SOURCE,
   anim.chain "tail" { root = "ponytail1", stiffness = 1, damping = 60, gravity = 0, wind = 0 },
-  anim.hair "locks" { strands = strands, joint = "head", cosmetic = false, damping = 60, gravity = 0, wind = 0 },
+  anim.hair "locks" { strands = strands, joint = "head", cosmetic = false, damping = 60,
+                      gravity = 0, wind = 0 },
 }
 
 anim.character "spark" {
@@ -164,13 +172,15 @@ anim.character "athlete" {
     state "lunge" {
       play = clip "lunge" {
         loop = false,
-        warps = { { from = 0.1, to = 0.4, target = { actor = "lift" }, max_distance = 2, face = true } },
+        warps = { { from = 0.1, to = 0.4, target = { actor = "lift" }, max_distance = 2,
+                    face = true } },
       },
       to "move" { at_end = 0.2 },
     },
     state "wave" { play = clip "wave" { loop = false }, to "move" { at_end = 0.2 } },
   },
-  anim.mover "body" { velocity = "velocity", speed = "speed", actual_velocity = "actual", solid = true },
+  anim.mover "body" { velocity = "velocity", speed = "speed", actual_velocity = "actual",
+                      solid = true },
   anim.feet "feet" { lock = true },
   anim.sequence "course" {
     function(actor) actor.params.velocity = anim.vec3(-actor.position.x / 3, 0, 4) end,
@@ -183,12 +193,16 @@ anim.character "athlete" {
     anim.walk { to = { 0.5, 0, -2 }, speed = 2 },
     function(actor) actor.params.velocity = anim.vec3() end,
     anim.play "lunge",
-    function(actor) actor:pair(other(actor), { state = "wave", partner_state = "wave", offset = { 0, 0, 1 } }) end,
+    function(actor)
+      actor:pair(other(actor), { state = "wave", partner_state = "wave", offset = { 0, 0, 1 } })
+    end,
   },
 }
 
 anim.character "lift" {
-  on_tick = function(actor) actor.position = anim.vec3(1, 0.3 + math.sin(actor.world.time) / 4, 1) end,
+  on_tick = function(actor)
+    actor.position = anim.vec3(1, 0.3 + math.sin(actor.world.time) / 4, 1)
+  end,
 }
 
 anim.world {
@@ -203,7 +217,8 @@ anim.world {
       world:spawn("caped", { name = "caped" .. i, position = { i % 3, 0, i // 3 } })
     end
     world:spawn("lift", { name = "lift" })
-    world:spawn("athlete", { name = "rival", position = { 1, 0, -10.5 } }).params.velocity = anim.vec3(0, 0, 1.5)
+    local rival = world:spawn("athlete", { name = "rival", position = { 1, 0, -10.5 } })
+    rival.params.velocity = anim.vec3(0, 0, 1.5)
     world:spawn("athlete", { name = "runner", position = { 0.9, 0, -11.5 } }):start "course"
     world:spawn("lanky", { name = "lanky" })
     world:spawn("statue", { name = "statue", position = { -3, 0, 0 } })
