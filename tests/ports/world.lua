@@ -181,6 +181,7 @@ anim.character "athlete" {
   },
   anim.mover "body" { velocity = "velocity", speed = "speed", actual_velocity = "actual",
                       solid = true },
+  anim.stride "stride" { velocity = "actual" },
   anim.feet "feet" { lock = true },
   anim.sequence "course" {
     function(actor) actor.params.velocity = anim.vec3(-actor.position.x / 3, 0, 4) end,
