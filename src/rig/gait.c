@@ -31,7 +31,7 @@ static PosedFoot *sample_soles(const Stride *stride, const Clip *clip, const Pos
     PosedFoot *soles = ARENA_TAKE(rest->scratch, PosedFoot, stride->leg_count * (SAMPLES + 1));
     for (int i = 0; i <= SAMPLES; i++) {
         BlendTerm moment = {clip, NULL, clip->duration * (float)i / SAMPLES, 1};
-        pose_kernels_scalar.blend(rest->skeleton, NULL, &moment, 1, posed.pose);
+        SIMD_PICK(SIMD_SCALAR, pose_kernels)->blend(rest->skeleton, NULL, &moment, 1, posed.pose);
         for (int leg = 0; leg < stride->leg_count; leg++)
             soles[leg * (SAMPLES + 1) + i] = leg_find_sole(&stride->legs[leg], &posed);
     }
