@@ -19,6 +19,7 @@ typedef enum {
 
 typedef struct {
     const Value *to, *face; /* points in world space; the second may be NULL */
+    Vec3 forward;           /* of the model */
     Value speed;
     double within, acceleration, turn_rate; /* the last in radians a second */
     int velocity_param;                     /* a vector, a float that gets the speed, or -1 */

@@ -39,6 +39,9 @@ typedef struct {
 bool warp_first_window(const GraphRun *run, WarpWindow *window);
 bool warp_next_window(WarpWindow *window);
 
+/* Whether the clip of the warp in progress is at a speed of 0, and so may yet go on with it. */
+bool warp_is_paused(const GraphRun *run);
+
 /* The recipe that the graph will have as the window closes, in `scratch`. */
 Recipe warp_final_recipe(const GraphRun *run, const WarpWindow *window, Arena *scratch);
 

@@ -73,6 +73,23 @@ bool warp_first_window(const GraphRun *run, WarpWindow *window)
     return false;
 }
 
+bool warp_is_paused(const GraphRun *run)
+{
+    const WarpState *state = graph_warp_state(run->graph, run->state);
+    for (int index = 0; index < run->graph->layer_names.count; index++) {
+        const Layer *layer = &run->graph->layers[index];
+        const StateInstance *source = layer_current(layer, layer_state(run->state, layer));
+        const Tree *tree = source_tree(layer, source);
+        for (const ClipNode *leaf = tree->leaves; leaf < tree->leaves + tree->leaf_count; leaf++) {
+            for (int i = 0; i < leaf->warp_count; i++) {
+                if (leaf->warps[i].id == state->warp)
+                    return source->clocks[leaf->group].phase == state->phase;
+            }
+        }
+    }
+    return false;
+}
+
 /* Fades are taken to be linear. That is soon made good, as `ticks` falls to 0. */
 static void move_ahead(const GraphRun *run, const Layer *layer, LayerState *runtime, double ticks)
 {

@@ -6,6 +6,7 @@ static const Walk *read_walk(const TableReader *reader)
     Walk *walk = ARENA_NEW(reader->arena, Walk, 1);
     *walk = (Walk){.to = READ_LIST(reader, "to", Value, item_value, NULL),
                    .face = READ_LIST(reader, "face", Value, item_value, NULL),
+                   .forward = read_vec3(reader, "forward"),
                    .speed = read_value(reader, "speed"),
                    .within = read_number(reader, "within"),
                    .acceleration = read_number(reader, "acceleration"),

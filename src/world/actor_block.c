@@ -161,6 +161,20 @@ void actor_read_live_values(Actor *actor)
         graph_read(&actor->run, &actor->character->live_values[i]);
 }
 
+bool actor_try_reading(Actor *actor, const Value *values, int count, double *numbers)
+{
+    double *cells = actor->run.state->cells;
+    for (int i = 0; i < count; i++) {
+        ScriptCall call = {CALL_NUMBER, values[i].function, .actor = actor};
+        if (call.function && !world_call(actor->world, &call))
+            return false;
+        if (call.function)
+            cells[values[i].cell] = call.result;
+        numbers[i] = value_get(&values[i], cells);
+    }
+    return true;
+}
+
 void actor_advance(Actor *actor)
 {
     if (actor->advanced_tick == actor->world->tick)

@@ -15,6 +15,9 @@ void actor_advance(Actor *actor);
 void actor_displace(Actor *actor, Vec3 *position, const double step[3]);
 
 void actor_read_live_values(Actor *actor);
+
+/* As graph_read does for each, but it stops and returns false if a function fails. */
+bool actor_try_reading(Actor *actor, const Value *values, int count, double *numbers);
 void actor_write_recipe(Actor *actor);
 
 /* Frees the actor without running anything. */

@@ -42,15 +42,6 @@ static int paired_layer(const Actor *actor, bool or_asked)
     return -1;
 }
 
-Actor *actor_partner(const Actor *actor)
-{
-    uint32_t id = actor->pairing->partner;
-    if (!id || !world_interact(actor->world, actor->id, id))
-        return NULL;
-    Actor *partner = world_actor_with_id(actor->world, id);
-    return partner && partner->pairing->partner == actor->id ? partner : NULL;
-}
-
 /* Its state plays on, at its own pace. */
 static void leave_pair(Actor *actor)
 {

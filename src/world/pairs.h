@@ -2,6 +2,7 @@
  * leader's clock, until either leaves its state. */
 #pragma once
 #include "world/actor.h"
+#include "world/partner.h"
 
 /* Members that are NULL have their defaults. */
 typedef struct {
@@ -17,9 +18,6 @@ bool pair_check(const Character *character, const PairRequest *request, Error *e
 
 /* Ends any other pair that either is in. On failure nothing has changed. */
 bool actor_pair(Actor *actor, Actor *partner, const PairRequest *request, Error *err);
-
-/* NULL if it is in no pair. */
-Actor *actor_partner(const Actor *actor);
 
 /* The step of a tick that follows transitions. */
 void world_step_pairs(World *world);

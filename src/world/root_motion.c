@@ -4,6 +4,7 @@
 
 #include "graph/travel.h"
 #include "graph/warp.h"
+#include "world/actor_block.h"
 #include "world/gaits.h"
 #include "world/latch.h"
 #include "world/movers.h"
@@ -70,8 +71,8 @@ static bool find_joint(Actor *actor, const Actor *other, const char *name, Place
 static bool find_target(Actor *actor, const Warp *warp, Vec3 *target)
 {
     double inputs[WARP_INPUTS];
-    for (int i = 0; i < WARP_INPUTS; i++)
-        inputs[i] = graph_read(&actor->run, &warp->inputs[i]);
+    if (!actor_try_reading(actor, warp->inputs, WARP_INPUTS, inputs))
+        return false;
     *target = inputs_vector(inputs + TARGET_POINT);
     if (warp->target.whose == JOINT_OF_SELF)
         return true;
@@ -120,7 +121,10 @@ static bool find_window(const Actor *actor, WarpWindow *window)
 {
     if (!actor->rig->attachment.parent && warp_first_window(&actor->run, window))
         return true;
-    *graph_warp_state(actor->run.graph, actor->run.state) = (WarpState){0};
+    WarpState *state = graph_warp_state(actor->run.graph, actor->run.state);
+    if (state->warp &&
+        (actor->rig->attachment.parent || actor->rig->teleported || !warp_is_paused(&actor->run)))
+        *state = (WarpState){0};
     return false;
 }
 

@@ -1,9 +1,23 @@
 #include "world/time_scale.h"
 
+#include "world/partner.h"
 #include "world/prefetch.h"
 #include "world/timers.h"
 
 static const double MAX_HIT_STOP = 3600;
+
+static double own_scale(const Actor *actor)
+{
+    double scale = actor->time.scale * actor->world->time_scale;
+    return actor->time.stop_ticks || scale < MIN_TIME_SCALE ? 0 : MIN(scale, MAX_TIME_SCALE);
+}
+
+/* The two of a paired move stop together, or one would jump to the other's phase afterwards. */
+double actor_find_time_scale(const Actor *actor)
+{
+    const Actor *partner = actor->pairing->has_begun ? actor_partner(actor) : NULL;
+    return partner && own_scale(partner) == 0 ? 0 : own_scale(actor);
+}
 
 bool time_scale_check(const double *scale, Error *err)
 {
@@ -47,7 +61,6 @@ static void fix_scale(Actor *actor)
 {
     double scale = actor_time_scale(actor);
     ActorTime *time = &actor->time;
-    time->stop_ticks -= time->stop_ticks > 0;
     time->is_stopped = scale == 0;
     /* Back on the world's clock, its physics is batched with everyone else's again. */
     double ticks = time->physics_ticks != 0 ? time->physics_ticks : (double)actor->world->tick - 1;
@@ -61,9 +74,16 @@ static void fix_scale(Actor *actor)
 
 void world_scale_time(World *world)
 {
+    bool any_stopped = false;
     for (int i = 0; world->scales_time && i < world->actors.count; i++) {
         Actor *actor = world_visit(world, i, NEED_GRAPH);
         if (actor->started)
             fix_scale(actor);
+        any_stopped |= actor->time.is_stopped;
+    }
+    /* Only now, since partners read each other's. */
+    for (int i = 0; any_stopped && i < world->actors.count; i++) {
+        ActorTime *time = &world->actors.items[i]->time;
+        time->stop_ticks -= time->is_stopped && time->stop_ticks > 0;
     }
 }

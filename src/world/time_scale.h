@@ -7,14 +7,13 @@
 #define MIN_TIME_SCALE 1e-4
 #define MAX_TIME_SCALE 100
 
+double actor_find_time_scale(const Actor *actor);
+
 /* As it is set now. It is fixed for a tick just before clocks move: from there on, see the actor's
  * `time.is_stopped` and graph_seconds. */
 static inline double actor_time_scale(const Actor *actor)
 {
-    if (!actor->world->scales_time)
-        return 1;
-    double scale = actor->time.scale * actor->world->time_scale;
-    return actor->time.stop_ticks || scale < MIN_TIME_SCALE ? 0 : MIN(scale, MAX_TIME_SCALE);
+    return actor->world->scales_time ? actor_find_time_scale(actor) : 1;
 }
 
 /* The `dt` of its callbacks. */

@@ -2,6 +2,7 @@
 
 #include "math/exact.h"
 #include "world/actor.h"
+#include "world/actor_block.h"
 #include "world/attach.h"
 #include "world/movers.h"
 #include "world/time_scale.h"
@@ -27,22 +28,20 @@ static LevelOffset offset_to(const Actor *actor, double x, double z)
 static bool read_offset(Actor *actor, const Value point[3], LevelOffset *offset)
 {
     double at[3];
-    for (int axis = 0; axis < 3; axis++) {
-        ScriptCall call = {CALL_NUMBER, point[axis].function, .actor = actor};
-        if (call.function && !world_call(actor->world, &call))
-            return false;
-        at[axis] = call.function ? call.result : value_get(&point[axis], actor->run.state->cells);
-    }
-    *offset = offset_to(actor, at[0], at[2]);
+    if (!actor_try_reading(actor, point, 3, at))
+        return false;
+    /* Far out, only a place that floats can hold is within reach. */
+    *offset = offset_to(actor, (float)at[0], (float)at[2]);
     return true;
 }
 
-/* By at most `most` radians. Returns whether it now faces that way. */
-static bool turn_towards(Actor *actor, LevelOffset way, double most)
+/* Returns whether it now faces that way. */
+static bool turn_towards(Actor *actor, const Walk *walk, LevelOffset way, double seconds)
 {
     if (way.length <= ARRIVED)
         return true;
-    Vec3 ahead = quat_rotate(actor->placement.rotation, VEC3(0, 0, 1));
+    Vec3 ahead = quat_rotate(actor->placement.rotation, walk->forward);
+    double most = walk->turn_rate * seconds;
     double angle =
         exact_atan2(ahead.z * way.x - ahead.x * way.z, ahead.x * way.x + ahead.z * way.z);
     Placement placement = actor->placement;
@@ -70,16 +69,18 @@ void walk_begin(const Actor *actor, StepState *state)
     state->kept[LAST_Z] = actor->placement.position.z;
 }
 
+/* `step` is the one that it is about to take, which the next tick judges. */
 static bool is_blocked(const Actor *actor, StepState *state, LevelOffset way, double step)
 {
     LevelOffset back = offset_to(actor, state->kept[LAST_X], state->kept[LAST_Z]);
     double progress = -(back.x * way.x + back.z * way.z) / way.length;
-    double surplus = state->kept[SURPLUS] + progress - LEAST_PROGRESS * step;
+    double surplus = state->kept[SURPLUS] + progress;
     bool is_due = state->elapsed >= (double)state->count + 1;
     walk_begin(actor, state);
-    state->kept[SURPLUS] = is_due ? 0 : CLAMP(surplus, -MAX_NUMBER, MAX_NUMBER);
+    state->kept[SURPLUS] = (is_due ? 0 : surplus) - LEAST_PROGRESS * step;
+    state->kept[SURPLUS] = CLAMP(state->kept[SURPLUS], -MAX_NUMBER, MAX_NUMBER);
     state->count = (int32_t)MIN(state->elapsed, INT32_MAX);
-    return is_due && surplus <= 0;
+    return is_due && surplus < 0;
 }
 
 StepStatus walk_step(Actor *actor, const Walk *walk, StepState *state)
@@ -95,7 +96,7 @@ StepStatus walk_step(Actor *actor, const Walk *walk, StepState *state)
         actor_travel(actor, (const double[3]){0}, TRAVEL_STEERS);
         if (walk->face && !read_offset(actor, walk->face, &way))
             return STEP_IN_OTHERWISE;
-        bool is_facing = !walk->face || turn_towards(actor, way, walk->turn_rate * seconds);
+        bool is_facing = !walk->face || turn_towards(actor, walk, way, seconds);
         return is_facing ? STEP_FINISHED : STEP_RUNNING;
     }
     double speed = graph_read(&actor->run, &walk->speed);
@@ -105,7 +106,7 @@ StepStatus walk_step(Actor *actor, const Walk *walk, StepState *state)
     if (is_blocked(actor, state, way, speed * seconds))
         return STEP_IN_OTHERWISE;
     double x = way.x / way.length * speed, z = way.z / way.length * speed;
-    turn_towards(actor, way, walk->turn_rate * seconds);
+    turn_towards(actor, walk, way, seconds);
     actor_show_velocity(actor, walk->velocity_param, x, z);
     actor_travel(actor, (const double[]){x * seconds, 0, z * seconds}, TRAVEL_STEERS);
     return STEP_RUNNING;

@@ -11,6 +11,7 @@ from rigs import Stage, Y, degrees_between, near, script
 
 BODY = """
   root_motion = "apply", params = { pace = 1, grab = anim.trigger {} },
+  on_event = function(actor, event) if event.name == "stop" then actor:hit_stop(0.1) end end,
   layer "base" {
     state "idle" { to "reach" { on = "grab" } },
     state "reach" { on_enter = function(actor)
@@ -95,6 +96,20 @@ def test_they_keep_one_clock_whatever_the_leaders_pace(duel, states, actor, part
         assert (leader["state"], follower["state"]) == states
         assert follower["phase"] == near(leader["phase"], 1e-9)
     assert stage.get(actor)["partner"] == partner
+
+
+@pytest.mark.parametrize("stopped", BOTH)
+def test_a_hit_stop_of_either_stops_both(duel, stopped):
+    stage, twin = duel(), duel()
+    for each in stage, twin:
+        pair(each)
+        each.step(5)
+    stage.call("actor.send", actor=stopped, name="stop")
+    stage.step(1 + 6 + 2)
+    twin.step(1 + 2)
+    for actor in BOTH:
+        assert stage.get(actor)["position"] == twin.get(actor)["position"]
+        assert stage.layer(actor=actor) == twin.layer(actor=actor)
 
 
 def changes(stage, ticks):

@@ -169,6 +169,33 @@ def test_a_walk_goes_through_the_mover_and_gives_up_at_a_wall(serve, rig, tmp_pa
     assert stage.get()["params"]["velocity"] == [0, 0, 0]
 
 
+@pytest.mark.parametrize("change, to", [
+    ({"time_scale": 100}, [0, 0, 5]), ({"position": [1e5, 0, 1e5]}, [100000.003, 0, 100001.003])])
+def test_a_walk_arrives_in_long_ticks_and_far_out(scene, change, to):
+    stage = scene('walk { to = "goal", otherwise = say "blocked" }, say "there"')
+    stage.call("actor.set", actor="hero", params={"goal": to}, **change)
+    assert stage.names(200) == ["there"]
+
+
+def test_a_walk_waits_while_its_speed_is_0(scene):
+    stage = scene('walk { to = "goal", speed = "count", otherwise = say "blocked" }, say "there"')
+    stage.set(count=0)
+    assert stage.step(130) == []
+    stage.set(count=2)
+    assert stage.names(130) == ["there"]
+
+
+def test_a_model_that_faces_back_walks_forwards(serve, assets):
+    stage = Stage(serve("""local anim = require "animd"
+      anim.character "vrm" { model = "vrm/Godette_vrm_v4.vrm",
+                               anim.sequence "scene" { anim.walk { to = { 2, 0, 0 } } } }""",
+                        "--assets", assets))
+    stage.call("actor.spawn", character="vrm", name="hero")
+    stage.call("actor.start", actor="hero", sequence="scene")
+    stage.step(30)
+    assert degrees_between(stage.get()["rotation"], turn([0, 1, 0], -90)) < 0.01
+
+
 def test_a_walk_is_not_blocked_by_a_place_that_changes_sides(scene):
     stage = scene('walk { to = "goal", otherwise = say "blocked" }')
     for turns in range(6):

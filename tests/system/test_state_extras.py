@@ -100,6 +100,7 @@ def test_a_hidden_mesh_is_a_curve_of_the_stream(play, form):
     ('anim.mesh "hips" { visible = true }', "no node with a mesh 'hips'"),
     ('anim.mesh "face" {}', "needs `visible`"),
     ('layer "a" { weight = anim.once(1), state "b" {} }', "anim.once is for a state's"),
+    ('layer "a" { state "b" { speed = anim.once() } }', "anim.once was given nil"),
     (playing('clip "x0" { events = { { "a", at = 0, data = print } } }'), "the data of event 'a'"),
     (playing('clip "x0" { markers = { { "a", at = 0, data = 1 } } }'), "takes no `data`"),
 ])

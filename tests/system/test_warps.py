@@ -266,6 +266,27 @@ def test_a_moving_foe_is_met_whichever_was_spawned_first(play, foe_first, target
     assert max(steps(points)) < 1.1 * math.hypot(*points[-1]) / 60
 
 
+def test_a_target_whose_function_fails_is_where_it_last_was(play):
+    stage = play(warped("walk", 'target = function(a) return a.world:actor "foe".position end'))
+    stage.call("actor.spawn", character="rig", name="foe", position=[1, 0, 3])
+    stage.call("actor.set", actor="foe", time_scale=0)
+    stage.step(30)
+    stage.call("actor.despawn", actor="foe")
+    assert stage.errors(30)
+    assert stage.get()["position"] == near([1, 0, 3])
+
+
+@pytest.mark.parametrize("pause, resume", [({"time_scale": 0}, {"time_scale": 1}),
+                                           ({"params": {"amount": 0}}, {"params": {"amount": 1}})])
+def test_a_warp_goes_on_from_where_it_was_paused(play, pause, resume):
+    stage = play(APPLY + GOALS + f"""layer "base" {{ state "go" {{ speed = "amount", play =
+      {once("walk", 'warps = { { target = { 2, 0, 3 }, space = "model" } }')} }} }},""")
+    for change in resume, pause, resume:
+        stage.call("actor.set", actor="hero", **change)
+        stage.step(30)
+    assert stage.get()["position"] == near([2, 0, 3])
+
+
 def test_an_interrupted_warp_fades_with_its_state(play):
     stage = play(APPLY + f"""layer "base" {{ state "still" {{ play = clip "x0" }},
       state "go" {{ play = {once("walk", "warps = { { target = { 0, 0, 6 } } }")} }} }},""")

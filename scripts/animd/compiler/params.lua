@@ -141,6 +141,8 @@ end
 function Params:once(place, source)
   if not self.entry_values then
     check.fail(place, nil, "anim.once is for a state's `speed`, and for values in what it plays")
+  elseif place.body[1] == nil then
+    check.fail(place, nil, "anim.once was given nil; is a name misspelt?")
   elseif source.constant then
     return source
   end

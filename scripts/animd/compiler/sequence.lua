@@ -168,7 +168,7 @@ function compilers.walk(within, step, place)
   step.face = fields.face and live.vector(scope, place, { key = "face" }, fields.face)
   step.speed = live.number(scope, place, { key = "speed", default = 1.4, least = 0 }, fields.speed)
   step.within, step.acceleration = fields.within, fields.acceleration or 8
-  step.turn_rate = fields.turn_rate or 540
+  step.turn_rate, step.forward = fields.turn_rate or 540, scope.rig:avatar().forward
   local kinds = { vec3 = true, float = true }
   local sets = fields.sets or within.character.mover and within.character.mover.velocity_param
   step.velocity_param = param_to_set(place, scope, sets, kinds, "a vector or a float")

@@ -1,6 +1,7 @@
 -- A clip's `warps`: windows in which its root motion is bent toward a target.
 local Inputs = require "animd.rigging.inputs"
 local check = require "animd.common.check"
+local live = require "animd.common.live_values"
 local targets = require "animd.rigging.targets"
 
 local MAX_WARPS = 64
@@ -24,9 +25,7 @@ local KEYS = {
 ---@param fields table
 ---@return table
 local function compile_warp(scope, place, fields)
-  -- Its functions are called only while the window is open, so they are no live values.
-  local own = setmetatable({ live_values = {} }, { __index = scope }) --[[@as Scope]]
-  local inputs = Inputs.new(own, place)
+  local inputs = Inputs.new(live.on_demand(scope), place)
   local written = check.required(place, fields, "target")
   local target = targets.add(inputs, "target", written, fields.space, true)
   if target.whose == "parent" or target.whose == "own" and target.joint then
