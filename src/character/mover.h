@@ -37,7 +37,7 @@ typedef struct {
     DVec3 wanted;   /* the wanted velocity, as far as it has been reached */
     DVec3 momentum; /* from a launch, a fall or a platform that it has left */
     DVec3 velocity; /* in the last tick, less its platform's */
-    DVec3 carried;  /* its platform's velocity */
+    DVec3 carried;  /* how far its platform has taken it since its last step */
     DVec3 travel;   /* see actor_travel */
     DVec3 waiting;  /* moves that are left to the next tick */
     DVec3 moved;    /* by moves since the last tick */

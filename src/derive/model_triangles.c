@@ -52,6 +52,15 @@ static const Vec3 *rest_vertices(Arena *arena, const Model *model, const Mesh *m
     return vertices;
 }
 
+static bool mirrors(const SkinMatrix *matrix)
+{
+    const float *m = matrix->raw;
+    double determinant = 0;
+    for (int i = 0, j = 1, k = 2; i < 3; j = k, k = i++)
+        determinant += m[i] * ((double)m[4 + j] * m[8 + k] - (double)m[4 + k] * m[8 + j]);
+    return determinant < 0;
+}
+
 Vec3 *model_rest_triangles(const Model *model, const bool *chosen, Vec3 scale, int *count)
 {
     size_t corner_count = 0;
@@ -67,8 +76,13 @@ Vec3 *model_rest_triangles(const Model *model, const bool *chosen, Vec3 scale, i
             continue;
         ArenaMark mark = arena_mark(&scratch);
         const Vec3 *vertices = rest_vertices(&scratch, model, mesh, matrices);
-        for (int corner = 0; corner < mesh->corner_count; corner++)
+        /* As in glTF, a mirrored face keeps its front. */
+        int second = mirrors(&matrices[mesh->node]) ? 2 : 1;
+        for (int corner = 0; corner < mesh->corner_count; corner += 3) {
             *next++ = vertices[mesh->corners[corner]];
+            *next++ = vertices[mesh->corners[corner + second]];
+            *next++ = vertices[mesh->corners[corner + 3 - second]];
+        }
         arena_rewind(&scratch, mark);
     }
     arena_free(&scratch);

@@ -18,15 +18,6 @@ static const double GROUND_NORMAL = 0.7;
 /* Metres above its feet that a holder reaches from, at least. */
 static const double LOWEST_REACH = 0.01;
 
-static bool is_carried_by(const World *world, uint32_t id, const Actor *holder)
-{
-    while (id && id != holder->id) {
-        const Actor *actor = world_actor_with_id(world, id);
-        id = actor ? actor->rig->attachment.parent : 0;
-    }
-    return id != 0;
-}
-
 /* Those that the weapon names, but for what its own holder carries. */
 static LevelSet levels_against(Actor *actor, const Weapon *weapon, const Actor *holder,
                                Arena *scratch)
@@ -38,7 +29,7 @@ static LevelSet levels_against(Actor *actor, const Weapon *weapon, const Actor *
     for (int i = 0; i < weapon->level_count; i++) {
         world_interact_with_level(world, actor->id, weapon->levels[i]);
         const PlacedLevel *level = level_set_find(all, weapon->levels[i]);
-        if (level && !is_carried_by(world, level->actor, holder))
+        if (level && !actor_carries(holder, level->actor))
             chosen[count++] = *level;
     }
     return (LevelSet){chosen, count};

@@ -51,12 +51,6 @@ static LevelBox box_about(const CapsuleShape *shape, DVec3 at)
                       {at.x + shape->radius, at.y + shape->height, at.z + shape->radius}};
 }
 
-static bool boxes_touch(const LevelBox *a, const LevelBox *b)
-{
-    return a->low.x <= b->high.x && b->low.x <= a->high.x && a->low.z <= b->high.z &&
-           b->low.z <= a->high.z && a->low.y <= b->high.y && b->low.y <= a->high.y;
-}
-
 static bool has_neighbours(const Capsule *capsule, DVec3 at)
 {
     Neighbour found[MAX_NEIGHBOURS];
@@ -71,7 +65,7 @@ bool substep_walk_flat(Capsule *capsule, DVec3 step)
     double height = 0;
     for (int i = 0; i < capsule->levels.count; i++) {
         const PlacedLevel *level = &capsule->levels.items[i];
-        if (!boxes_touch(&level->bounds, &reach))
+        if (!level_boxes_touch(&level->bounds, &reach))
             continue;
         if (level->placement.rotation.x != 0 || level->placement.rotation.z != 0)
             return false;

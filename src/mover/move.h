@@ -1,4 +1,4 @@
-/* Moving a capsule.  It goes in substeps of half its radius, and each ends at a place where it
+/* Moving a capsule. It goes in substeps of half its radius, and each ends at a place where it
  * overlaps nothing, or is not taken. To pass through a triangle it would have to move by its whole
  * width. */
 #pragma once

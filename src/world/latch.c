@@ -131,6 +131,22 @@ static bool find_ground(void *owner, int function, Vec3 point, Ground *found)
     return isfinite(found->height);
 }
 
+/* The actors that levels ride on. Returns whether any is attached. */
+static bool place_carriers(LatchPass *pass, World *world)
+{
+    const Levels *levels = &world->definition->levels;
+    bool is_attached = false;
+    for (int i = 0; levels_ride(levels) && i < levels->names.count; i++) {
+        Actor *carrier =
+            levels->items[i].actor ? world_actor_named(world, levels->items[i].actor) : NULL;
+        if (carrier) {
+            is_attached |= carrier->latch_progress.needs_placement;
+            place_attached(pass, carrier);
+        }
+    }
+    return is_attached;
+}
+
 static LevelSet find_levels(void *owner)
 {
     const Latcher *latcher = owner;
@@ -138,13 +154,7 @@ static LevelSet find_levels(void *owner)
     if (actor_is_aloft(latcher->actor))
         return (LevelSet){0};
     World *world = latcher->actor->world;
-    const Levels *levels = &world->definition->levels;
-    for (int i = 0; levels_ride(levels) && i < levels->names.count; i++) {
-        Actor *carrier =
-            levels->items[i].actor ? world_actor_named(world, levels->items[i].actor) : NULL;
-        if (carrier)
-            place_attached(latcher->pass, carrier);
-    }
+    place_carriers(latcher->pass, world);
     return world_levels(world, latcher->actor, latcher->pass->scratch);
 }
 
@@ -234,6 +244,9 @@ void world_latch(World *world, float seconds)
         world->workers.parallel_for(world->workers.context,
                                     (independent.count + ACTORS_PER_TASK - 1) / ACTORS_PER_TASK,
                                     latch_independent, &independent);
+    LevelSet before = world_placed_levels(world, pass.scratch);
+    if (seconds > 0 && place_carriers(&pass, world))
+        world_movers_follow(world, before);
     for (int i = 0; i < linked_count; i++)
         latch_actor(&pass, linked[i]);
     for (int i = 0; i < linked_count; i++) {

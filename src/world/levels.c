@@ -9,6 +9,15 @@ void world_interact_with_level(World *world, uint32_t party, int level)
         world_seek_actor(world, party, actor);
 }
 
+bool actor_carries(const Actor *actor, uint32_t id)
+{
+    while (id && id != actor->id) {
+        const Actor *carried = world_actor_with_id(actor->world, id);
+        id = carried ? carried->rig->attachment.parent : 0;
+    }
+    return id != 0;
+}
+
 static LevelSet place_levels(const World *world, const Actor *left_out, Arena *scratch)
 {
     const Levels *levels = &world->definition->levels;
@@ -22,7 +31,7 @@ static LevelSet place_levels(const World *world, const Actor *left_out, Arena *s
         const Actor *carrier = name ? world_actor_named(world, name) : NULL;
         if (!name)
             placed[count++] = *fixed++;
-        else if (carrier && carrier->started && carrier != left_out)
+        else if (carrier && carrier->started && !(left_out && actor_carries(left_out, carrier->id)))
             placed[count++] = level_place_on(levels, i, carrier->placement, carrier->id);
     }
     return (LevelSet){placed, count};

@@ -3,7 +3,10 @@
 #pragma once
 #include "world/world.h"
 
-/* All but those that ride on `reader`. It interacts with the actors that the others ride on. */
+/* Whether the actor with that id is `actor`, or is attached to it at any depth. */
+bool actor_carries(const Actor *actor, uint32_t id);
+
+/* All but those that `reader` carries. It interacts with the actors that the others ride on. */
 LevelSet world_levels(World *world, const Actor *reader, Arena *scratch);
 
 /* All of them. Whoever's state depends on one must call world_interact_with_level. */

@@ -20,11 +20,6 @@ static const Levels *levels_of(const Motion *motion)
     return &motion->actor->world->definition->levels;
 }
 
-static bool has_riding_levels(const Motion *motion)
-{
-    return levels_of(motion)->fixed.count < levels_of(motion)->names.count;
-}
-
 /* By name, so that it outlasts a reload. */
 static uint32_t platform_key(const Motion *motion, int level)
 {
@@ -68,7 +63,7 @@ static void keep_footing(const Motion *motion)
     state->normal = footing->normal;
     state->tread = footing->height;
     state->footing = footing->kind;
-    const PlacedLevel *level = footing->level >= 0 && has_riding_levels(motion)
+    const PlacedLevel *level = footing->level >= 0 && levels_ride(levels_of(motion))
                                    ? level_set_find(motion->capsule.levels, footing->level)
                                    : NULL;
     bool rides = level && level->actor;
@@ -151,25 +146,26 @@ static void slide_past(Capsule *capsule, const PlacedLevel *level, DVec3 step)
 }
 
 /* It stays upright, and takes only the platform's turn about the vertical. */
-static DVec3 ride(Motion *motion)
+static void ride(Motion *motion)
 {
     Capsule *capsule = &motion->capsule;
     const PlacedLevel *level = find_platform(motion);
     Placement was = motion->state->platform_was;
     if (!level || memcmp(&was, &level->placement, sizeof was) == 0)
-        return (DVec3){0};
+        return;
     DVec3 from = capsule->position;
     slide_past(capsule, level, point_sub(carried_by(level, was, from), from));
     Quat turn = quat_mul(level->placement.rotation, quat_inverse(was.rotation));
     if (turn.y != 0)
         motion->rotation =
             quat_normalize(quat_mul((Quat){{0, turn.y, 0, turn.w}}, motion->rotation));
-    return point_sub(capsule->position, from);
+    motion->state->carried =
+        point_add_scaled(motion->state->carried, point_sub(capsule->position, from), 1);
 }
 
-DVec3 motion_catch_up(Motion *motion)
+void motion_catch_up(Motion *motion)
 {
-    DVec3 carried = ride(motion);
+    ride(motion);
     if (motion->state->is_placed) {
         motion->state->is_placed = false;
         if (motion->state->momentum.y <= 0)
@@ -183,7 +179,6 @@ DVec3 motion_catch_up(Motion *motion)
             memcmp(&from, &motion->capsule.position, sizeof from) != 0)
             motion_probe(motion);
     }
-    return carried;
 }
 
 /* Seen from the level, the capsule comes from where the level would have carried it. */
@@ -209,7 +204,7 @@ static void give_way_to(Motion *motion, const PlacedLevel *level, Placement was)
 void motion_give_way(Motion *motion)
 {
     LevelSet levels = motion->capsule.levels;
-    for (int i = 0; has_riding_levels(motion) && i < levels.count; i++) {
+    for (int i = 0; levels_ride(levels_of(motion)) && i < levels.count; i++) {
         const PlacedLevel *level = &levels.items[i];
         if (!level->actor || level->level == motion->capsule.footing.level)
             continue;
@@ -218,5 +213,24 @@ void motion_give_way(Motion *motion)
             give_way_to(motion, level,
                         placement_compose(carrier->posed_at,
                                           levels_of(motion)->items[level->level].placement));
+    }
+}
+
+void motion_follow(Motion *motion, LevelSet before)
+{
+    Capsule *capsule = &motion->capsule;
+    ride(motion);
+    for (int i = 0; i < capsule->levels.count; i++) {
+        const PlacedLevel *level = &capsule->levels.items[i];
+        Placement was = level_set_find(before, level->level)->placement;
+        if (level->level == capsule->footing.level ||
+            memcmp(&was, &level->placement, sizeof was) == 0)
+            continue;
+        give_way_to(motion, level, was);
+        /* No step follows that would end what overlap is left. */
+        LevelCapsule shape = capsule_at(capsule->shape, capsule->position);
+        LevelHit hit;
+        if (level_nearest((LevelSet){level, 1}, &shape, -CONTACT_TOLERANCE, &hit))
+            capsule_make_way(capsule);
     }
 }

@@ -15,11 +15,14 @@ void motion_begin(Motion *motion, Actor *actor, Arena *scratch);
 void motion_end(Motion *motion);
 
 /* Takes it out of the level if it has been put there, and along with the level that it stands on.
- * Returns how far that has carried it. */
-DVec3 motion_catch_up(Motion *motion);
+ */
+void motion_catch_up(Motion *motion);
 
 /* Pushes it ahead of the levels that have moved since the last tick. */
 void motion_give_way(Motion *motion);
+
+/* Takes it along with, or ahead of, levels that have just moved from where they were `before`. */
+void motion_follow(Motion *motion, LevelSet before);
 
 /* As capsule_move, capsule_slide and capsule_probe. */
 void motion_move(Motion *motion, DVec3 step);

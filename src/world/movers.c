@@ -10,6 +10,9 @@
 /* In metres a second: of a fall, of what a user may ask, and of parting two that overlap. */
 static const double MAX_FALL_SPEED = 60, MAX_SPEED = 1e6, PARTING_SPEED = 3;
 
+/* Metres of a step that rounding alone does not take. */
+static const double MIN_STOPPED = 1e-6;
+
 static inline double input(const Actor *actor, MoverInput which)
 {
     return value_get(&actor->character->mover->inputs[which], actor->run.state->cells);
@@ -70,10 +73,15 @@ static void report_landing(Actor *actor, double speed)
     world_raise(actor->world, actor, EVENT_PLAIN, "mover.land", buffer_bytes(data));
 }
 
-static void leave_platform(MoverState *state)
+/* At the end of the step in which it has left, since the platform has carried it for that tick. One
+ * that has come faster than a fall has been put there. */
+static void leave_platform(Motion *motion, double seconds)
 {
-    state->momentum = point_add_scaled(state->momentum, state->carried, 1);
-    state->carried = (DVec3){0};
+    MoverState *state = motion->state;
+    if (point_length(state->carried) * motion->actor->world->definition->tick_rate <=
+        MAX_FALL_SPEED)
+        state->momentum = point_add_scaled(state->momentum, state->carried, 1 / seconds);
+    motion->capsule.footing.level = -1;
 }
 
 /* A move, with all that follows from leaving or meeting the ground. */
@@ -82,6 +90,7 @@ static void move(Motion *motion, DVec3 step)
     MoverState *state = motion->state;
     Capsule *capsule = &motion->capsule;
     bool stood = capsule->footing.kind != FOOTING_NONE;
+    int level = capsule->footing.level;
     motion_move(motion, step);
     bool stands = capsule->footing.kind != FOOTING_NONE;
     if (stands && !stood) {
@@ -90,8 +99,8 @@ static void move(Motion *motion, DVec3 step)
     }
     if (stands || (capsule->hit_ceiling && state->momentum.y > 0))
         state->momentum.y = 0;
-    else if (stood)
-        leave_platform(state);
+    if (!stands)
+        capsule->footing.level = level; /* until leave_platform */
     state->lag -= capsule->stepped;
     capsule->stepped = 0;
 }
@@ -157,7 +166,6 @@ void actor_launch(Actor *actor, const double velocity[3])
     state->momentum = vector_of(velocity);
     if (state->footing == FOOTING_NONE || velocity[1] <= 0)
         return;
-    leave_platform(state);
     state->footing = FOOTING_NONE;
     state->normal = (DVec3){0};
     output_grounded(actor);
@@ -213,6 +221,21 @@ static DVec3 plan_step(Motion *motion, double seconds)
     return point_add_scaled((DVec3){state->travel.x, 0, state->travel.z}, velocity, seconds);
 }
 
+/* A wall takes the level momentum that it has stopped, which would else hold the mover to it. */
+static void take_own_step(Motion *motion, double seconds)
+{
+    DVec3 step = plan_step(motion, seconds), from = motion->capsule.position;
+    move(motion, step);
+    DVec3 *momentum = &motion->state->momentum;
+    if (momentum->x == 0 && momentum->z == 0)
+        return;
+    DVec3 stopped = point_sub(step, point_sub(motion->capsule.position, from));
+    stopped.y = 0;
+    double square = point_dot(stopped, stopped), into = point_dot(*momentum, stopped);
+    if (square > MIN_STOPPED * MIN_STOPPED && into > 0)
+        *momentum = point_add_scaled(*momentum, stopped, -MIN(into / square, 1 / seconds));
+}
+
 /* It stays grounded through a climb, so that a graph does not take a vault for a fall. */
 static void climb(Motion *motion)
 {
@@ -251,12 +274,14 @@ static void advance(Motion *motion)
     if (climbs)
         climb(motion);
     else
-        move(motion, plan_step(motion, seconds));
+        take_own_step(motion, seconds);
     DVec3 moved = point_add_scaled(point_sub(capsule->position, from), state->moved, 1);
     /* Parting takes no notice of the others, or those in the middle of a heap would stay there. */
     capsule->find_neighbours = NULL;
     if (capsule->crowding.x != 0 || capsule->crowding.z != 0)
         move(motion, approach((DVec3){0}, capsule->crowding, PARTING_SPEED * seconds));
+    if (!capsule->footing.kind)
+        leave_platform(motion, seconds);
     DVec3 velocity = point_scale(moved, 1 / seconds), normal = capsule->footing.normal;
     /* A step is no rise to speak of, and a fall is at its speed at the tick's end. */
     if (!climbs && capsule->footing.kind)
@@ -267,18 +292,6 @@ static void advance(Motion *motion)
     ease_body(actor, seconds);
 }
 
-/* Levels move it even while its own time is stopped. */
-static void follow_levels(Motion *motion)
-{
-    const World *world = motion->actor->world;
-    DVec3 carried = motion_catch_up(motion);
-    motion_give_way(motion);
-    double speed = point_length(carried) * world->definition->tick_rate;
-    bool is_ride = speed > 0 && speed <= MAX_FALL_SPEED && !motion->actor->time.is_stopped;
-    motion->state->carried =
-        is_ride ? point_scale(carried, 1 / graph_seconds(&motion->actor->run)) : (DVec3){0};
-}
-
 static void step_mover(Motion *motion)
 {
     MoverState *state = motion->state;
@@ -286,7 +299,7 @@ static void step_mover(Motion *motion)
         move_as_asked(motion, state->waiting);
     if (!motion->actor->time.is_stopped)
         advance(motion);
-    state->waiting = state->travel = state->moved = (DVec3){0};
+    state->waiting = state->travel = state->moved = state->carried = (DVec3){0};
     state->flags = state->flags & TRAVEL_CLIMBS ? TRAVEL_CLIMBED : 0;
     motion_end(motion);
     output_grounded(motion->actor);
@@ -337,8 +350,11 @@ static bool begin_step(Actor *actor, bool those_waiting, SolidMover *solid, Aren
     if (those_waiting && !waits && !is_left)
         return false;
     motion_begin(&solid->motion, actor, scratch);
-    if (!those_waiting)
-        follow_levels(&solid->motion);
+    /* Levels move it even while its own time is stopped. */
+    if (!those_waiting) {
+        motion_catch_up(&solid->motion);
+        motion_give_way(&solid->motion);
+    }
     if (waits && !those_waiting)
         motion_end(&solid->motion);
     if (is_left)
@@ -372,4 +388,21 @@ void world_step_movers(World *world, bool those_waiting)
     if (count)
         step_solid_movers(world, solids, count, scratch);
     arena_rewind(scratch, mark);
+}
+
+void world_movers_follow(World *world, LevelSet before)
+{
+    Arena *scratch = world_scratch(world);
+    for (int i = 0; i < world->actors.count; i++) {
+        Actor *actor = world_visit(world, i, NEED_GRAPH);
+        if (!actor->started || !actor_uses_mover(actor))
+            continue;
+        ArenaMark mark = arena_mark(scratch);
+        Motion motion;
+        motion_begin(&motion, actor, scratch);
+        motion_follow(&motion, before);
+        motion_end(&motion);
+        actor->posed_at = actor->placement;
+        arena_rewind(scratch, mark);
+    }
 }

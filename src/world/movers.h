@@ -41,3 +41,6 @@ static inline Vec3 actor_mover_velocity(const Actor *actor)
 /* The step of a tick that follows root motion. Those that wait only go along with their platforms,
  * and move in a second call, for `those_waiting`. */
 void world_step_movers(World *world, bool those_waiting);
+
+/* For levels on attached actors, which follow their joints only after the movers' step. */
+void world_movers_follow(World *world, LevelSet before);

@@ -258,14 +258,78 @@ def test_it_rides_a_lift_that_turns(walk, speed):
     assert got["rotation"] == near(turn(Y, 90)) and got["velocity"] == near([0, 0, 0])
 
 
-def test_a_jump_keeps_the_speed_of_its_platform(walk):
+@pytest.mark.parametrize("jump", [{"launch": [0, 4, 0]}, {"move": [0, 2, 0]}])
+def test_a_jump_keeps_the_speed_of_its_platform(walk, jump):
     stage = walk(None, riding=LIFT)
     for tick in range(1, 81):
         stage.change("carrier", position=[tick / 10, 0, 0])
         if tick == 5:
-            stage.change(launch=[0, 4, 0])
+            stage.change(**jump)
         stage.step()
-    assert stage.at() == near([8, 0, 0], 0.11)
+        assert stage.at()[0] == near(tick / 10)
+    assert stage.get()["grounded"]
+
+
+def test_a_wall_takes_the_part_of_a_shove_that_goes_into_it(walk):
+    stage = walk(FLOOR + wall((1, -50), (1, 50)), "friction = 0")
+    stage.change(launch=[30, 0, 2])
+    stage.step(5)
+    assert stage.run([-3, 0, 0], 1)[0]["velocity"] == near([-3, 0, 2])
+
+
+@pytest.mark.parametrize("riding, start, axis, ahead", [(LIFT, 0, 1, 0), (DOOR, -1, 0, 0.35)],
+                         ids=["lift", "door"])
+def test_a_level_on_an_animated_joint_moves_it_in_the_same_tick(walk, riding, start, axis, ahead):
+    # The hips rise, and the door's parent is turned so that they go along +X.
+    stage = walk(None if axis else FLOOR, 'enabled = "on"', playing('clip "second" { loop = false }'),
+                 riding=riding, start=(start, 0, 0))
+    stage.call("actor.spawn", character="rig", name="crane", position=[start, 0, 0],
+               params={"on": False})
+    stage.change("crane", rotation=turn([0, 0, 1], 0 if axis else -90), time_scale=15)
+    stage.call("actor.attach", actor="carrier", to="crane", socket="hips", stay=True)
+    for _ in range(4):
+        stage.step()
+        assert stage.at()[axis] == near(max(stage.at("carrier")[axis] + ahead, 0), MM)
+    assert stage.at("carrier")[axis] == near(start + 1)
+
+
+def test_a_late_input_to_the_joint_under_a_lift_reaches_its_rider(walk):
+    on_time, late = (walk(None, 'enabled = "on"', playing('clip "second" { loop = false }'),
+                          riding=LIFT) for _ in range(2))
+    for stage in (on_time, late):
+        stage.call("actor.spawn", character="rig", name="crane", params={"on": False})
+        stage.call("actor.attach", actor="carrier", to="crane", socket="hips")
+        stage.step(10)
+    on_time.change("crane", time_scale=2)
+    for stage in (on_time, late):
+        stage.step(10)
+    late.change("crane", time_scale=2, tick=10)
+    assert hash_of(late.client) == hash_of(on_time.client) and late.at() == near([0, 0.5, 0])
+
+
+def test_it_does_not_leave_a_wall_over_the_edge_of_the_level(walk):
+    stage = walk(FLOOR + box(48, 50, 0, 4), at=(49.4, 0, 0))
+    assert stage.path([0, 0, 0], 30)[-1] == near([48 - RADIUS, 0, 0], 0.3)
+
+
+def test_it_does_not_meet_a_level_that_it_carries(walk):
+    stage = walk(riding=DOOR)
+    stage.call("actor.attach", actor="carrier", to="hero", offset=[0.2, 0, 0])
+    assert stage.path([3, 0, 0], 20)[-1] == near([1, 0, 0])
+
+
+@pytest.mark.parametrize("scale", ["1", "{ -1, 1, 1 }"])
+@pytest.mark.parametrize("level, at, end", [
+    (FLOOR + box(-5, 5, 0, 4), 4, 5 + RADIUS),
+    ([triangle[::-1] for triangle in box(-3, 3, 0, 3)], 2.5, 2.5),
+    (box(-3, 3, 0, 3), 2.5, 2.5),
+], ids=["block", "room", "room wound outward"])
+def test_it_leaves_a_wide_block_but_not_a_room(walk, scale, level, at, end):
+    stage = walk(level)
+    script_text = stage.daemon.script.read_text()
+    stage.reload(script_text.replace('"ground.glb",', f'"ground.glb", scale = {scale},'))
+    stage.change(position=[at, 0, 0])
+    assert stage.path([0, 0, 0], 30)[-1] == near([end, 0, 0], 0.3 if at != end else MM)
 
 
 @pytest.mark.parametrize("ticks", [4, 120])
