@@ -168,7 +168,8 @@ void motion_catch_up(Motion *motion)
     ride(motion);
     if (motion->state->is_placed) {
         motion->state->is_placed = false;
-        if (motion->state->momentum.y <= 0)
+        /* After a reload, a probe would end a fall with no landing, or start one from a crease. */
+        if (motion->state->momentum.y == 0 && motion->capsule.footing.kind != FOOTING_WEDGED)
             motion_probe(motion);
         /* On a slope or a step it has only to be lifted. */
         if (motion->capsule.footing.kind)

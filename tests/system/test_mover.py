@@ -281,8 +281,8 @@ def test_a_wall_takes_the_part_of_a_shove_that_goes_into_it(walk):
                          ids=["lift", "door"])
 def test_a_level_on_an_animated_joint_moves_it_in_the_same_tick(walk, riding, start, axis, ahead):
     # The hips rise, and the door's parent is turned so that they go along +X.
-    stage = walk(None if axis else FLOOR, 'enabled = "on"', playing('clip "second" { loop = false }'),
-                 riding=riding, start=(start, 0, 0))
+    stage = walk(None if axis else FLOOR, 'enabled = "on"',
+                 playing('clip "second" { loop = false }'), riding=riding, start=(start, 0, 0))
     stage.call("actor.spawn", character="rig", name="crane", position=[start, 0, 0],
                params={"on": False})
     stage.change("crane", rotation=turn([0, 0, 1], 0 if axis else -90), time_scale=15)
@@ -414,6 +414,17 @@ def test_an_export_and_a_reload_carry_a_jump_from_a_lift(walk):
     second.call("actor.import", actor="hero", state=state)
     second.reload(second.daemon.script.read_text())
     assert first.path([0, 0, 1], 50) == near(second.path([0, 0, 1], 50), 1e-6)
+
+
+@pytest.mark.parametrize("level, height", [
+    (FLOOR, 0.02), (prism([(0, 0), (2, 0), (2, 4)]) + prism([(-2, 0), (0, 0), (-2, 4)]), 0.39),
+], ids=["floor", "crease"])
+def test_reloads_neither_lose_nor_repeat_a_landing(walk, level, height):
+    stage, names = walk(level, at=(0, height, 0)), []
+    for _ in range(8):
+        stage.reload(stage.daemon.script.read_text())
+        names += stage.names()
+    assert names.count("mover.land") == 1
 
 
 def test_a_warp_ends_at_where_another_mover_has_got_to_in_that_tick(walk):
