@@ -305,6 +305,8 @@ static ActorState *read_export(Bytes bytes, World *world, const Character *chara
 
 bool actor_import(Actor *actor, Bytes bytes, Error *err)
 {
+    if (!actor_interact_with_world(actor, err))
+        return false;
     ReadError fault = {0};
     ActorState *state = read_export(bytes, actor->world, actor->character, &fault, err);
     if (!state)

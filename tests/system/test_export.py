@@ -140,6 +140,23 @@ def test_an_import_takes_part_in_rollback_and_recordings(start, animd, tmp_path)
     assert run(animd, "replay", recording).returncode == 0
 
 
+def test_a_late_input_for_one_of_many_goes_back_past_its_import(start):
+    script = """local anim = require "animd"
+      anim.character "c" { model = "mannequin.glb", params = { x = anim.float { smooth = 1 } } }
+      anim.world { rollback = 0.5, on_start = function(world)
+        for i = 1, 40 do world:spawn("c", { name = "a" .. i }) end
+      end }"""
+    on_time, late = start(script), start(script)
+    change = {"actor": "a1", "params": {"x": 1}, "tick": 14}
+    on_time.call("actor.set", **change)
+    for client in on_time, late:
+        client.step(10)
+        client.call("actor.import", actor="a1", state=export(client, "a2"), tick=16)
+        client.step(10)
+    late.call("actor.set", **change)
+    assert busy_world.hash_of(late) == busy_world.hash_of(on_time)
+
+
 def sealed(body):
     return base64.b64encode(body + struct.pack("<I", zlib.crc32(body))).decode()
 
