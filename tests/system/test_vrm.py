@@ -143,6 +143,12 @@ def test_more_colliders_than_a_chain_can_have_still_load(show):
     assert len(parts(show(modern(strand(1), [1, 2], [ball] * 70)), "collider")) == 70
 
 
+def test_springs_go_with_a_part_that_has_no_name(show):
+    gltf = modern(strand(2), [1, 2, 3])
+    stage = show(gltf, 'anim.expression "aa" { morphs = {} }, anim.visemes { by = 1, "aa" }')
+    assert list(parts(stage, "chain")) == ["hair1"]
+
+
 def test_a_script_changes_replaces_or_drops_springs(show):
     gltf = modern(strand(2, (1, 0, 0)), [1, 2, 3],
                   [{"node": 0, "shape": {"sphere": {"offset": [0, 1, 0], "radius": 0.1}}}])

@@ -50,7 +50,9 @@ local function namer(parts, world_colliders)
   local taken = {}
   local function take(list)
     for _, place in ipairs(list) do
-      taken[place.name] = true
+      if place.name then
+        taken[place.name] = true
+      end
     end
   end
   take(world_colliders)
