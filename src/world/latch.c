@@ -163,10 +163,27 @@ static Locomotion find_locomotion(void *owner)
     return actor_locomotion(((const Latcher *)owner)->actor);
 }
 
+/* In this tick. A fade of either kind starts from the pose as it was. */
+static bool has_cut(const Actor *actor)
+{
+    GraphState *state = actor->run.state;
+    for (int i = 0; i < MIN(state->trace_count, MAX_TRACE_ENTRIES); i++) {
+        const TraceEntry *entry = &state->trace[i];
+        if (entry->tick != actor->world->tick || entry->layer < 0)
+            continue;
+        const LayerState *layer = layer_state(state, &actor->run.graph->layers[entry->layer]);
+        if (layer->source_count == 1 && !layer->inertia.offset)
+            return true;
+    }
+    return false;
+}
+
+/* A stopped actor keeps what it has latched, unless that was solved for another pose. */
 static void latch_stages(LatchPass *pass, Actor *actor)
 {
-    if (actor->time.is_stopped && pass->seconds > 0)
+    if (actor->time.is_stopped && pass->seconds > 0 && !has_cut(actor))
         return;
+    float seconds = actor->time.is_stopped ? 0 : pass->seconds;
     const Character *character = actor->character;
     const StageList *rigging = &character->rigging;
     ArenaMark mark = arena_mark(pass->scratch);
@@ -174,7 +191,7 @@ static void latch_stages(LatchPass *pass, Actor *actor)
     for (int i = 0; i < rigging->input_count; i++)
         inputs[i] = value_get(&character->stage_inputs[i], actor->run.state->cells);
     LatchContext latching = {.placement = actor->posed_at,
-                             .seconds = pass->seconds * (float)actor->run.state->time_scale,
+                             .seconds = seconds * (float)actor->run.state->time_scale,
                              .teleported = actor->rig->teleported,
                              .owner = &(Latcher){actor, pass},
                              .pose_before = pose_before,
@@ -188,7 +205,7 @@ static void latch_stages(LatchPass *pass, Actor *actor)
         stage_latch(&rigging->stages[i], actor->rig->latched, &latching);
     }
     actor->latch_progress.stage = 0;
-    actor->rig->teleported &= pass->seconds == 0;
+    actor->rig->teleported &= seconds == 0;
     arena_rewind(pass->scratch, mark);
 }
 

@@ -291,3 +291,23 @@ def test_a_switched_mesh_changes_on_its_tick(serve, examples, play):
     for shown in False, True:
         client.call("actor.set", actor="a", params={"shown": shown})
         assert step(client, player, 1)["actors"]["a"]["curves"] == {"hidden:face": 1 - shown}
+
+
+def test_ik_holds_in_a_hit_stop_at_a_cut(serve, examples, play):
+    daemon = serve("""local anim = require "animd"
+      anim.character "c" { model = "mannequin.glb",
+        anim.layer "base" {
+          anim.state "idle" { play = anim.clip "idle" },
+          anim.state "run" { play = anim.clip "run", on_enter = function(a) a:hit_stop(0.1) end } },
+        anim.ik "hold" { solver = "two_bone", part = "left_arm", target = { 0.25, 1.8, 0 } } }""",
+                   "--assets", examples)
+    client = daemon.connect()
+    spawn(client, "c")
+    player = play(daemon.address)
+    step(client, player, 20)
+    client.call("actor.go", actor="a", state="run", fade=0)
+    for _ in range(4):
+        frame = step(client, player, 2)
+        assert_same(frame, client)
+        hand = frame["actors"]["a"]["joints"]["leftHand"]["position"]
+        assert hand == pytest.approx([0.25, 1.8, 0], abs=0.002)
