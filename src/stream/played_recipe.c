@@ -11,9 +11,11 @@ void actor_prepare_recipe(Actor *actor)
     actor->world->logs_part_commands = true;
 }
 
-/* An input since the tick may have changed the graph's state, and then no clip has a rate. */
+/* No clip has a rate while time is stopped, or if an input since the tick has changed the graph. */
 static const Op *earlier_ops(const Actor *actor, Arena *scratch)
 {
+    if (actor->time.is_stopped)
+        return actor->ops;
     Op *ops = ARENA_TAKE(scratch, Op, actor->run.graph->max_ops);
     bool is_same =
         graph_write_earlier_recipe(actor->run.graph, actor->run.state, ops) == actor->op_count;

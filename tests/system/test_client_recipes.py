@@ -102,6 +102,19 @@ def test_a_fast_swing_is_right_between_frames(daemon, play):
     assert worst[0] <= 0.001 and worst[1] > 0.05
 
 
+def test_a_stopped_swing_is_still_between_frames(daemon, play):
+    client = daemon.connect()
+    spawn(client, "plain")
+    client.call("actor.go", actor="a", state="attack", fade=0)
+    player = play(daemon.address, rate=10)
+    step(client, player, 24)
+    client.call("actor.set", actor="a", time_scale=0)
+    step(client, player, 18)
+    truth = client.call("actor.pose", actor="a")
+    for tick in range(24, 42):
+        assert error(player.ask("at", tick)["actors"]["a"], truth) <= 0.001, tick
+
+
 def test_some_joints_a_late_character_and_a_player(daemon, play):
     client = daemon.connect()
     spawn(client, "plain")
