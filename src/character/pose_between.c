@@ -25,7 +25,8 @@ bool playhead_reaches(const Clip *clip, Playhead from, Playhead to, double ticks
     }
     double loops = clip->duration > 0 ? floor((expected - moved) / clip->duration + 0.5) : 0;
     *advance = moved + loops * clip->duration;
-    return fabs(*advance - expected) <= slack;
+    bool has_paused = *advance * expected > 0 && fabs(*advance) < fabs(expected);
+    return has_paused || fabs(*advance - expected) <= slack;
 }
 
 float clip_wrap_time(const Clip *clip, double time)

@@ -115,6 +115,20 @@ def test_a_stopped_swing_is_still_between_frames(daemon, play):
         assert error(player.ask("at", tick)["actors"]["a"], truth) <= 0.001, tick
 
 
+@pytest.mark.parametrize("first, last", [(19, 23), (22, 29)])
+def test_a_swing_with_a_hit_stop_is_rewound_as_it_was_drawn(daemon, play, first, last):
+    client = daemon.connect()
+    spawn(client, "plain")
+    client.call("actor.go", actor="a", state="attack", fade=0)
+    player = play(daemon.address, rate=10)
+    client.call("actor.set", actor="a", time_scale=0, tick=first)
+    client.call("actor.set", actor="a", time_scale=1, tick=last)
+    step(client, player, 36)
+    for tick in range(18, 36):
+        rewound = client.call("actor.pose", actor="a", time=tick / 60, rate=10)
+        assert error(player.ask("at", tick)["actors"]["a"], rewound) <= 0.001, tick
+
+
 def test_some_joints_a_late_character_and_a_player(daemon, play):
     client = daemon.connect()
     spawn(client, "plain")
