@@ -5,6 +5,7 @@
 #include "save/parts.h"
 #include "world/actor.h"
 #include "world/attach.h"
+#include "world/mover_motion.h"
 #include "world/swings.h"
 
 void links_clear(Actor *copy)
@@ -91,7 +92,8 @@ bool links_put(Buffer *out, const Actor *actor, const Names *among)
     size_t opened;
     if (open_link(&writer, "paired", actor->pairing->partner, &opened))
         node_close(out, opened);
-    bool is_led = writer.has_left_out;
+    const char *carrier = among ? actor_platform_carrier(actor) : NULL;
+    bool is_led = writer.has_left_out || (carrier && names_find(among, carrier) < 0);
     put_targets(&writer, actor);
     return is_led;
 }

@@ -8,6 +8,7 @@
 #include "graph/slots.h"
 #include "hair/hair_parts.h"
 #include "history/history.h"
+#include "history/history_frame.h"
 #include "save/actor_links.h"
 #include "save/parts.h"
 #include "save/world_state.h"
@@ -25,6 +26,7 @@ struct ActorState {
     PosePool pool;
     Fields node;
     ExportedVars vars;
+    bool has_teleported; /* since its last tick */
 };
 
 size_t state_open(Buffer *out)
@@ -155,6 +157,17 @@ static void put_events(Buffer *out, const Actor *actor)
     }
 }
 
+/* Only sweeps need to know, and for those that can be in one every world keeps a history. */
+static bool has_teleported(const Actor *actor)
+{
+    const Hitboxes *hitboxes = &actor->character->hitboxes;
+    if (!hitboxes->names.count && !hitboxes->weapon_names.count)
+        return false;
+    const ActorRecord *record =
+        history_frame_find(history_frame_at(&actor->world->history, 0), actor->id);
+    return record && record->teleports != actor->teleports;
+}
+
 bool actor_state_put(Buffer *out, Actor *actor, const Names *among)
 {
     World *world = actor->world;
@@ -167,6 +180,7 @@ bool actor_state_put(Buffer *out, Actor *actor, const Names *among)
     copy_state(copy->actor, actor, -world->tick);
     links_clear(copy->actor);
     actor_block_put(out, copy->actor);
+    put_integer(out, "teleported", has_teleported(actor));
     size_t pool = node_open(out, "pool");
     pool_put(out, character->skeleton, &copy->pool);
     node_close(out, pool);
@@ -244,6 +258,7 @@ ActorState *actor_state_read(Fields node, World *world, const Character *charact
                      character->name);
     }
     node_require(node, actor->started, "started");
+    state->has_teleported = get_integer(node, "teleported", 0, 1);
     links_clear(actor);
     links_check(node);
     check_events(node, world);
@@ -286,6 +301,13 @@ void actor_state_give(const ActorState *state, Actor *actor)
         world_report_error(world, actor, err.message);
 }
 
+void actor_state_give_history(const ActorState *state, Actor *actor)
+{
+    actor->teleports -= state->has_teleported;
+    history_replace(actor);
+    actor->teleports += state->has_teleported;
+}
+
 void actor_export(Actor *actor, const Names *among, Buffer *out)
 {
     size_t opened = state_open(out);
@@ -313,10 +335,9 @@ bool actor_import(Actor *actor, Bytes bytes, Error *err)
         return false;
     actor_place(actor, state->actor->placement, true);
     actor_state_give(state, actor);
+    actor->teleports += state->has_teleported;
+    actor_state_give_history(state, actor);
     actor_state_free(state);
-    /* Its weapons sweep on from the pose that it was exported with, unless it had teleported. */
-    history_replace(actor);
-    actor->teleports += actor->rig->teleported;
     return true;
 }
 

@@ -23,6 +23,9 @@ typedef struct ActorState ActorState;
 
 /* NULL and a fault, unless the node is of this character. It points into the node's bytes. */
 ActorState *actor_state_read(Fields node, World *world, const Character *character);
+/* Then this makes its weapons sweep on from its last tick's place, unless it has teleported. */
+void actor_state_give_history(const ActorState *state, Actor *actor);
+
 void actor_state_free(ActorState *state);
 
 /* Runs no callback. Cosmetic physics and attached actors are left where they are. */

@@ -153,6 +153,8 @@ static void give_members(World *world, const Members *members)
         actor->advanced_tick = world->tick;
     }
     history_restart(world);
+    for (int i = 0; i < members->count; i++)
+        actor_state_give_history(members->items[i].state, world->actors.items[i]);
 }
 
 bool prediction_state_load(World *world, Bytes state, Error *err)

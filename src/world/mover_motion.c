@@ -21,9 +21,20 @@ static const Levels *levels_of(const Motion *motion)
 }
 
 /* By name, so that it outlasts a reload. */
-static uint32_t platform_key(const Motion *motion, int level)
+static uint32_t platform_key(const Levels *levels, int level)
 {
-    return (uint32_t)hash_text(0, levels_of(motion)->names.items[level]) | 1;
+    return (uint32_t)hash_text(0, levels->names.items[level]) | 1;
+}
+
+const char *actor_platform_carrier(const Actor *actor)
+{
+    const Levels *levels = &actor->world->definition->levels;
+    uint32_t platform = actor->character->mover ? actor->mover->platform : 0;
+    for (int i = 0; platform && i < levels->names.count; i++) {
+        if (platform_key(levels, i) == platform)
+            return levels->items[i].actor;
+    }
+    return NULL;
 }
 
 static const PlacedLevel *find_platform(const Motion *motion)
@@ -31,7 +42,8 @@ static const PlacedLevel *find_platform(const Motion *motion)
     LevelSet levels = motion->capsule.levels;
     for (int i = 0; motion->state->platform && i < levels.count; i++) {
         const PlacedLevel *level = &levels.items[i];
-        if (level->actor && platform_key(motion, level->level) == motion->state->platform)
+        if (level->actor &&
+            platform_key(levels_of(motion), level->level) == motion->state->platform)
             return level;
     }
     return NULL;
@@ -67,7 +79,7 @@ static void keep_footing(const Motion *motion)
                                    ? level_set_find(motion->capsule.levels, footing->level)
                                    : NULL;
     bool rides = level && level->actor;
-    state->platform = rides ? platform_key(motion, level->level) : 0;
+    state->platform = rides ? platform_key(levels_of(motion), level->level) : 0;
     state->platform_was = rides ? level->placement : (Placement){0};
 }
 

@@ -10,6 +10,9 @@ typedef struct {
     Quat rotation;
 } Motion;
 
+/* The name of the actor whose level it stands on, or NULL. */
+const char *actor_platform_carrier(const Actor *actor);
+
 /* Between these two, the actor's own placement and footing are out of date. */
 void motion_begin(Motion *motion, Actor *actor, Arena *scratch);
 void motion_end(Motion *motion);

@@ -43,6 +43,12 @@ bool actor_hit_stop(Actor *actor, double seconds, Error *err)
     return true;
 }
 
+/* Sums of these with whole ticks are exact, so an actor has the same substeps at any tick. */
+static double physics_length(double scale)
+{
+    return floor(scale * 0x1p24 + 0.5) * 0x1p-24;
+}
+
 Substeps actor_substeps(const Actor *actor, const Substeps *usual, Arena *scratch)
 {
     const World *world = actor->world;
@@ -50,9 +56,9 @@ Substeps actor_substeps(const Actor *actor, const Substeps *usual, Arena *scratc
     double scale = actor->run.state->time_scale;
     if (scale == 1)
         return *usual;
-    Substeps own =
-        physics_substeps(scratch, actor->time.physics_ticks, scale, definition->tick_rate,
-                         definition->physics_rate, &world->weather, definition->random);
+    Substeps own = physics_substeps(scratch, (double)world->tick + actor->time.physics_ticks,
+                                    physics_length(scale), definition->tick_rate,
+                                    definition->physics_rate, &world->weather, definition->random);
     own.levels = usual->levels;
     return own;
 }
@@ -63,8 +69,7 @@ static void fix_scale(Actor *actor)
     ActorTime *time = &actor->time;
     time->is_stopped = scale == 0;
     /* Back on the world's clock, its physics is batched with everyone else's again. */
-    double ticks = time->physics_ticks != 0 ? time->physics_ticks : (double)actor->world->tick - 1;
-    time->physics_ticks = scale == 1 ? 0 : ticks + scale;
+    time->physics_ticks = scale == 1 ? 0 : time->physics_ticks + (physics_length(scale) - 1);
     actor->run.earlier_time_scale = actor->run.state->time_scale;
     if (scale > 0)
         actor->run.state->time_scale = scale;

@@ -34,7 +34,7 @@ typedef struct {
 /* See world/time_scale.h. */
 typedef struct {
     double scale;
-    double physics_ticks; /* its own clock while it is scaled, and otherwise 0 */
+    double physics_ticks; /* by which its physics is ahead of the world's; 0 unless it is scaled */
     int32_t stop_ticks;   /* that are left of a hit-stop */
     int32_t is_stopped;   /* in the last tick, or this one once clocks have moved */
 } ActorTime;

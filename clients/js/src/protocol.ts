@@ -1254,7 +1254,7 @@ export interface Methods {
     /** As prediction.script gives it */
     script: string;
     paused?: boolean;
-    /** Those that are attached to or follow an actor that is not listed */
+    /** Those that are attached to, follow, are paired with or stand on the level of an actor that is not listed */
     led?: string[];
     checksum: string;
     state?: Base64;

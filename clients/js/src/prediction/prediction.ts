@@ -31,7 +31,10 @@ export type PredictedMethod =
   | "actor.reset_physics"
   | "actor.follow"
   | "actor.attach"
-  | "actor.detach";
+  | "actor.detach"
+  | "actor.start"
+  | "actor.stop"
+  | "actor.pair";
 
 export interface PredictOptions extends Pick<SimulationOptions, "log"> {
   actors: readonly string[];

@@ -1,4 +1,5 @@
-// A game to predict: the hero's whole movement is in the shared script.
+// A game to predict: the hero's whole movement is in the shared script. It starts between
+// a ramp and a wall, with a clear way along x.
 export const FILES = {
   "world.lua": `local anim = require "animd"
 local rules = require "rules"
@@ -8,8 +9,9 @@ anim.character "hero" {
   params = { stick = anim.vec3(), speed = anim.float { smooth = 0.1 }, jump = anim.trigger {},
              attack = anim.trigger { buffer = 0.2 }, stagger = anim.trigger {} },
   vars = { push = anim.vec3(), rolls = {} },
+  anim.mover "body" { speed = "speed" },
   on_tick = function(actor, dt)
-    actor.params.speed = actor.params.stick:length()
+    if actor.position.y < -5 then actor:teleport(anim.vec3()) end
     if not actor:parent() then actor:move((actor.params.stick + actor.vars.push) * dt) end
   end,
   anim.layer "base" {
@@ -19,7 +21,11 @@ anim.character "hero" {
                             { 2, clip "walk" { events = { { "step", at = 0.1 } } } } },
       to "jump" { on = "jump", freeze = true },
     },
-    state "jump" { play = clip "jump" { loop = false }, to "move" { at_end = 0.5, curve = "inertial" } },
+    state "jump" {
+      play = clip "jump" { loop = false },
+      on_enter = function(actor) actor:launch { 0, 4, 0 } end,
+      to "move" { at_end = 0.5, curve = "inertial" },
+    },
     state "stagger" {
       play = clip "jump" { loop = false },
       on_enter = function(actor) actor.vars.push = anim.vec3(-3, 0, 0); actor:emit("ouch") end,
@@ -41,12 +47,14 @@ anim.character "hero" {
     },
   },
   on_event = function(actor, event)
-    if event.name == "look" then
+    if event.name == "whoosh" then
+      actor:hit_stop(0.05)
+    elseif event.name == "look" then
       actor:emit("seen", { others = #actor.world:actors() - 1, rules = rules ~= nil,
                            predicting = anim.predicting })
     end
   end,
-  anim.feet "feet" { ground = function(_, at) return 0.05 * math.sin(at.x) end, lock = true },
+  anim.feet "feet" { lock = true },
   anim.chain "tail" { root = "ponytail1", stiffness = 1 },
   anim.cloth "cape" { root = "cape*_1", cosmetic = true },
 }
@@ -54,6 +62,7 @@ anim.character "spark" {
   on_tick = function(actor) actor.world:despawn(actor) end,
 }
 anim.world {
+  anim.level "course" { model = "course.glb", position = { 0, 0, -1.5 } },
   share = true, rollback = 10, wind = { 2, 0, 0 }, gusts = 0.5,
   on_start = function(world)
     for _, name in ipairs(rules.cast) do world:spawn("hero", { name = name }) end
