@@ -5,6 +5,7 @@
 #include "math/exact.h"
 #include "rig/angles.h"
 #include "rig/foot.h"
+#include "rig/stride.h"
 
 #define UP VEC3(0, 1, 0)
 
@@ -67,12 +68,25 @@ static float slip_left(float lifted)
     return (1 - part) * (1 - part) * (1 + 2 * part);
 }
 
-static bool is_planted(const LegTick *tick)
+/* Of the stride, if it has this leg too. */
+static StepPhase find_step_phase(const PoseStage *stage, const FeetState *state, const Leg *leg)
+{
+    const PoseStage *before = ((const Feet *)stage->part)->stride;
+    const Stride *stride = before->part;
+    for (int i = 0; i < stride->leg_count; i++) {
+        if (stride->legs[i].chain.joints[0] == leg->chain.joints[0])
+            return stride_step_phase((const char *)state - stage->offset + before->offset, i);
+    }
+    return STEP_NONE;
+}
+
+static bool is_planted(const LegTick *tick, StepPhase phase)
 {
     if (tick->latching->inputs[FEET_LOCK] < 0.5)
         return false;
-    return tick->leg->has_planted ? tick->inputs[LEG_PLANTED] >= 0.5
-                                  : tick->lift <= tick->feet->lock_height;
+    if (tick->leg->has_planted)
+        return tick->inputs[LEG_PLANTED] >= 0.5;
+    return phase == STEP_NONE ? tick->lift <= tick->feet->lock_height : phase == STEP_HELD;
 }
 
 static Vec3 horizontal_move(Vec3 from, Vec3 to)
@@ -81,8 +95,8 @@ static Vec3 horizontal_move(Vec3 from, Vec3 to)
 }
 
 /* Takes back the motion of whichever end of the foot is down, so it can still roll onto its toes.
- */
-static void lock_foot(LegTick *tick, Foot *foot)
+ * A stride holds its own pivot, and lets go where a leg cannot reach, so its foot is left to it. */
+static void lock_foot(LegTick *tick, Foot *foot, StepPhase phase)
 {
     Vec3 toe_moved = horizontal_move(foot->toe, tick->toe), last_slip = foot->slip;
     Vec3 moved = tick->toe_lift < tick->ankle_lift - tick->feet->lock_height / 4
@@ -90,14 +104,14 @@ static void lock_foot(LegTick *tick, Foot *foot)
                      : horizontal_move(foot->heel, tick->heel);
     float seconds = tick->latching->seconds;
     float since = tick->restarts ? RELEASE : foot->lifted + seconds;
-    float lifted = is_planted(tick) ? 0 : MIN(since, RELEASE);
+    float lifted = is_planted(tick, phase) ? 0 : MIN(since, RELEASE);
     if (tick->restarts || lifted == RELEASE) {
         foot->slip = foot->slip_velocity = VEC3(0, 0, 0);
     } else if (lifted > 0) {
         float coasted = seconds * MAX(1 - foot->lifted / LET_GO, 0);
         foot->slip = glms_vec3_scale(glms_vec3_muladds(foot->slip_velocity, coasted, foot->slip),
                                      slip_left(lifted) / slip_left(foot->lifted));
-    } else if (foot->lifted == 0) {
+    } else if (foot->lifted == 0 && phase != STEP_HELD) {
         foot->slip = glms_vec3_sub(foot->slip, moved);
     }
     float distance = glms_vec3_norm(foot->slip);
@@ -150,7 +164,7 @@ typedef struct {
     float wanted, highest;
 } PelvisNeed;
 
-static PelvisNeed latch_leg(LegTick *tick, Foot *foot, const PoseContext *context)
+static PelvisNeed latch_leg(LegTick *tick, Foot *foot, StepPhase phase, const PoseContext *context)
 {
     const Leg *leg = tick->leg;
     Placement placement = tick->latching->placement;
@@ -166,7 +180,7 @@ static PelvisNeed latch_leg(LegTick *tick, Foot *foot, const PoseContext *contex
     tick->lift = MAX(MIN(tick->ankle_lift, tick->toe_lift), 0);
     /* A move so large that it counts as a teleport. */
     tick->restarts |= glms_vec3_distance(tick->heel, foot->heel) > leg->length;
-    lock_foot(tick, foot);
+    lock_foot(tick, foot, phase);
     float ground = foot_follow_ground(tick, foot), floor = foot_floor(foot);
     place_foot(tick, foot);
     if (tick->feet->on_riding_levels)
@@ -259,7 +273,8 @@ static void latch(const PoseStage *stage, void *memory, const LatchContext *latc
         LegTick tick = body;
         tick.leg = &feet->legs[i];
         tick.inputs = latching->inputs + FEET_INPUTS + i * LEG_INPUTS;
-        needs[i] = latch_leg(&tick, &state->feet[i], &context);
+        StepPhase phase = feet->stride ? find_step_phase(stage, state, tick.leg) : STEP_NONE;
+        needs[i] = latch_leg(&tick, &state->feet[i], phase, &context);
         restarts |= tick.restarts;
     }
     body.restarts = restarts;
@@ -321,4 +336,12 @@ void feet_make_stage(Feet *feet, const PoseContext *rest, PoseStage *stage)
         stage_write_joint(rest->skeleton, stage, feet->pelvis);
     for (int i = 0; i < feet->leg_count; i++)
         leg_prepare(&feet->legs[i], rest, stage);
+}
+
+void feet_follow_stride(const StageList *list, const PoseStage *stride)
+{
+    for (int i = 0; i < list->stage_count; i++) {
+        if (list->stages[i].kind->latch == latch)
+            ((Feet *)list->stages[i].part)->stride = stride;
+    }
 }

@@ -5,3 +5,6 @@
 
 /* `feet` must outlive the stage. */
 void feet_make_stage(Feet *feet, const PoseContext *rest, PoseStage *stage);
+
+/* Makes the locks of the list's `feet` stages leave a gait's feet to its stride. */
+void feet_follow_stride(const StageList *list, const PoseStage *stride);

@@ -15,4 +15,5 @@ typedef struct {
     bool on_levels, on_riding_levels; /* it has no function, and the world has such */
     float smooth;                     /* seconds */
     float max_step, max_tilt, lock_height, lock_distance; /* metres and radians */
+    const PoseStage *stride; /* the character's, or NULL. Set by feet_follow_stride. */
 } Feet;

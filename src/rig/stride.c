@@ -17,6 +17,13 @@ static const float PLANTED = 0.03f, IN_THE_AIR = 0.25f, MAX_SLIP = 0.6f, MAX_DRO
 /* In leg lengths a second. A slower gait is left more and more as it is, as standing is. */
 static const float SLOW_GAIT = 0.3f;
 
+/* A foot keeps pace above the first part of the ground's speed. Below the second, it has not landed
+ * while it skids by more than the last, in leg lengths a second: no leg reaches so long a step. */
+static const float IN_PACE = 0.75f, LANDED = 0.5f, SKID = 2;
+
+/* A trailing foot has left once it is above this part of PLANTED, and rises at this slope. */
+static const float LIFT_OFF = 0.2f, LIFT_OFF_SLOPE = 0.2f;
+
 /* The part of its length that a leg is straightened to. Beyond that its knee snaps. */
 static const float STRAIGHTEST = 0.985f;
 
@@ -51,6 +58,7 @@ typedef struct {
     float weight, turn, drop;
     float map[MAP_NUMBERS], map_velocity[MAP_NUMBERS];
     float drop_velocity;
+    float in_gait, has_ticked;
     Placement placement;
     StrideFoot feet[];
 } StrideState;
@@ -73,6 +81,8 @@ static const StateField FIELDS[] = {
     STATE_MEMORY("map", StrideState, map),
     STATE_MEMORY("map_velocity", StrideState, map_velocity),
     STATE_MEMORY("drop_velocity", StrideState, drop_velocity),
+    STATE_MEMORY("in_gait", StrideState, in_gait),
+    STATE_MEMORY("ticked", StrideState, has_ticked),
     STATE_MEMORY("position", StrideState, placement.position),
     STATE_MEMORY("rotation", StrideState, placement.rotation),
     {0},
@@ -84,7 +94,7 @@ typedef struct {
     PoseContext context;
     Locomotion locomotion;
     float seconds;
-    bool restarts;
+    bool restarts, in_gait;
     float engaged;    /* from 0 while it stands to 1 in a gait */
     Placement before; /* the last latch's model space */
     Quat turn;
@@ -196,18 +206,29 @@ static Vec3 mapped_shift(const StrideTick *tick, const float *map, int leg, Vec3
     return glms_vec3_add(shift, glms_vec3_sub(quat_rotate(tick->turn, side), side));
 }
 
+typedef enum { CONTACT_NONE, CONTACT_SLIDES, CONTACT_KEEPS_PACE } Contact;
+
 /* A foot that swings low is told from a planted one by the way that it goes. One that is not quite
  * down must keep pace with the ground as well, as when its heel has struck. */
-static bool is_planted(const StrideTick *tick, const StrideFoot *foot, const PosedFoot *sole)
+static Contact find_contact(const StrideTick *tick, int leg, const StrideFoot *foot,
+                            const PosedFoot *sole)
 {
-    if (tick->engaged <= 0.5f)
-        return false;
+    const Stride *stride = tick->stride;
+    float lift = (sole_lift(sole) - tick->locomotion.floor) / (PLANTED * stride->length);
+    if (!tick->in_gait || lift > 1)
+        return CONTACT_NONE;
     Vec3 ground = glms_vec3_scale(tick->locomotion.animated, -tick->seconds);
     Vec3 moved = sole->toe_lift < sole->ankle_lift ? glms_vec3_sub(sole->toe, foot->toe)
                                                    : glms_vec3_sub(sole->ankle, foot->ankle);
     float pace = glms_vec3_dot(moved, ground) / glms_vec3_norm2(ground);
-    float lift = (sole_lift(sole) - tick->locomotion.floor) / (PLANTED * tick->stride->length);
-    return lift <= 1 && pace > (lift > 0.5f ? 0.75f : 0);
+    if (pace > IN_PACE)
+        return CONTACT_KEEPS_PACE;
+    float slide = (1 - pace) * glms_vec3_norm(ground);
+    bool trails = glms_vec3_dot(glms_vec3_sub(sole->ankle, stride->hips[leg]), ground) > 0;
+    bool leaves = trails && lift > LIFT_OFF && moved.y > LIFT_OFF_SLOPE * slide;
+    bool skids =
+        foot->is_planted == 0 && pace < LANDED && slide > SKID * stride->length * tick->seconds;
+    return pace > 0 && lift <= 0.5f && !leaves && !skids ? CONTACT_SLIDES : CONTACT_NONE;
 }
 
 /* What the foot stands on. An ankle that does not rise as the foot rolls was animated as its pivot.
@@ -220,23 +241,25 @@ static int pivot_of(const StrideTick *tick, const PosedFoot *sole)
     return sole->ankle_lift > tick->locomotion.floor + planted / 4 ? POINT_HEEL : POINT_ANKLE;
 }
 
-static void hold_foot(const StrideTick *tick, StrideFoot *foot, const PosedFoot *sole,
+static void hold_foot(const StrideTick *tick, int leg, StrideFoot *foot, const PosedFoot *sole,
                       const Vec3 *points)
 {
-    bool planted = is_planted(tick, foot, sole);
-    if (planted && foot->is_planted > 0) {
+    Contact contact = find_contact(tick, leg, foot, sole);
+    if (contact != CONTACT_NONE) {
         int pivot = pivot_of(tick, sole);
         Vec3 held = placement_apply(tick->before, foot->points[pivot]);
         Vec3 slip =
             at_most(level(glms_vec3_sub(held, points[pivot])), MAX_SLIP * tick->stride->length);
-        foot->slip_velocity = glms_vec3_divs(glms_vec3_sub(slip, foot->slip), tick->seconds);
+        /* The slide with which a clip starts to lift a foot is not carried on into the air. */
+        if (contact == CONTACT_KEEPS_PACE)
+            foot->slip_velocity = glms_vec3_divs(glms_vec3_sub(slip, foot->slip), tick->seconds);
         foot->slip = slip;
     } else {
         Spring spring = spring_of(RELEASE, tick->seconds);
         spring_step(spring, &foot->slip.x, &foot->slip_velocity.x, 0);
         spring_step(spring, &foot->slip.z, &foot->slip_velocity.z, 0);
     }
-    foot->is_planted = planted;
+    foot->is_planted = contact != CONTACT_NONE;
 }
 
 /* From the hip to where the ankle is wanted, and the longest that may be. */
@@ -262,7 +285,7 @@ static Reach latch_foot(const StrideTick *tick, StrideState *state, int index)
         points[i] = glms_vec3_add(glms_vec3_add(sole.ankle, shift),
                                   quat_rotate(tick->turn, glms_vec3_sub(points[i], sole.ankle)));
     if (!tick->restarts && tick->seconds > 0)
-        hold_foot(tick, foot, &sole, points);
+        hold_foot(tick, index, foot, &sole, points);
     foot->ankle = sole.ankle;
     foot->toe = sole.toe;
     for (int i = 0; i < FOOT_POINTS; i++)
@@ -341,18 +364,22 @@ static void latch(const PoseStage *stage, void *memory, const LatchContext *latc
     const Stride *stride = stage->part;
     StrideState *state = memory;
     float weight = (float)CLAMP(latching->inputs[STRIDE_WEIGHT], 0, 1);
-    bool restarts = state->weight == 0 || latching->teleported;
+    /* An actor is often given its velocity between its spawn and its first tick. */
+    bool restarts = state->has_ticked == 0 || latching->teleported;
     if (restarts || weight == 0)
         memset(state, 0, stage->state_size);
     if (weight == 0)
         return;
     state->weight = weight;
+    state->has_ticked = !restarts || latching->seconds > 0;
     StrideTick tick = {.stride = stride,
                        .context = latching->pose_before(latching->owner, stage),
                        .locomotion = latching->find_locomotion(latching->owner),
                        .seconds = latching->seconds,
                        .restarts = restarts};
     tick.engaged = ease(glms_vec3_norm(tick.locomotion.animated) / (SLOW_GAIT * stride->length));
+    tick.in_gait = tick.engaged > 0.5f;
+    state->in_gait = tick.in_gait;
     follow_map(&tick, state, find_velocity(&tick, state, latching));
     state->placement = latching->placement;
     tick.turn = quick_rotation(UP, state->turn);
@@ -446,11 +473,19 @@ void stride_make_stage(Stride *stride, const PoseContext *rest, PoseStage *stage
     }
 }
 
-const Stride *stride_of_stages(const StageList *list)
+const PoseStage *stride_stage_of(const StageList *list)
 {
     for (int i = 0; i < list->stage_count; i++) {
         if (list->stages[i].kind == &KIND)
-            return list->stages[i].part;
+            return &list->stages[i];
     }
     return NULL;
+}
+
+StepPhase stride_step_phase(const void *memory, int leg)
+{
+    const StrideState *state = memory;
+    if (state->weight < 1 || state->in_gait == 0)
+        return STEP_NONE;
+    return state->feet[leg].is_planted > 0 ? STEP_HELD : STEP_SWINGS;
 }

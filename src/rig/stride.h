@@ -24,7 +24,13 @@ typedef struct {
 void stride_make_stage(Stride *stride, const PoseContext *rest, PoseStage *stage);
 
 /* NULL if there is none. */
-const Stride *stride_of_stages(const StageList *list);
+const PoseStage *stride_stage_of(const StageList *list);
+
+/* What the stride does with a foot. It has none while no gait plays, or below its full weight. */
+typedef enum { STEP_NONE, STEP_SWINGS, STEP_HELD } StepPhase;
+
+/* From the stage's state, as of its last latch. */
+StepPhase stride_step_phase(const void *memory, int leg);
 
 /* Finds how far the ground passes under a looping clip's planted feet. So the clip may be in place,
  * or have had its root motion taken out. */

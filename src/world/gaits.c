@@ -1,14 +1,17 @@
 #include "world/gaits.h"
 
 #include "graph/sync.h"
+#include "rig/feet.h"
 #include "rig/stride.h"
 #include "world/movers.h"
 
 void character_measure_gaits(Arena *arena, Character *character)
 {
-    const Stride *stride = stride_of_stages(&character->rigging);
-    if (!stride)
+    const PoseStage *stage = stride_stage_of(&character->rigging);
+    if (!stage)
         return;
+    const Stride *stride = stage->part;
+    feet_follow_stride(&character->rigging, stage);
     Arena scratch = {0};
     PoseContext rest = pose_context_at_rest(character->skeleton, character->scale, &scratch);
     Gait *gaits = ARENA_NEW(arena, Gait, character->clip_count);

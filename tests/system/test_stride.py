@@ -16,7 +16,8 @@ LIBRARY = ("characters/AnimationLibrary_Godot_Standard.gltf",
            "DEF-foot.L DEF-toe.L DEF-foot.R DEF-toe.R DEF-hips DEF-spine.003 DEF-shin.L")
 HIPS, CHEST, KNEE = 4, 5, 6
 STRIDE = 'anim.stride "stride" { velocity = "velocity" },'
-EXTREMES = [(1, 0), (0.6, 0), (1.5, 0), (0.6, 60), (1.5, -60), (1.1, 25)]
+LOCK = 'anim.feet "feet" { lock = true },'
+EXTREMES = [(1, 0), (0.6, 0), (1.5, 0), (0.6, 60), (1.5, -60), (1.5, 60), (1.1, 25)]
 
 
 class Walker(Stage):
@@ -32,12 +33,12 @@ class Walker(Stage):
           anim.character "plain" {{ {common} }}
           anim.character "warped" {{ {common} {parts} }}""", "--assets", folder))
 
-    def walk(self, character, velocities, key="position", yaws=None):
+    def walk(self, character, velocities, key="position", yaws=None, moves=True):
         """Each joint in world space after each tick."""
         calls = [("actor.spawn", {"character": character, "name": "hero"})]
         for tick, velocity in enumerate(velocities):
             calls += [("actor.set", {"actor": "hero", "params": {"velocity": velocity},
-                                     "move": [part / 60 for part in velocity],
+                                     "move": [moves * part / 60 for part in velocity],
                                      "rotation": turn(Y, yaws[tick] if yaws else 0)}),
                       ("world.step", {}),
                       ("actor.pose", {"actor": "hero", "space": "world", "joints": self.joints})]
@@ -87,18 +88,25 @@ def check_extremes(walker, speed, bearing=0):
     ('clip "strafe_left"', 1, 90, STRIDE),
     ('clip "walk" { speed = 1.3 }', 1.82, 0, 'anim.stride "measured" {},'),
     ('clip "walk"', 1.4, 0, STRIDE + 'anim.feet "feet" {},'),
+    ('clip "strafe_left"', 1, 90, LOCK + STRIDE),
+    ('clip "walk" { speed = 0.53 }', 0.742, 0, STRIDE),
     ('anim.blend { { 1, clip "walk" }, { 1, clip "idle" { sync = false } } }', 0.7, 0, STRIDE),
 ])
 def test_the_mannequins_feet_stay_put(serve, examples, node, speed, bearing, parts):
     check_extremes(Walker(serve, examples, MANNEQUIN, node, parts), speed, bearing)
 
 
-@pytest.mark.parametrize("parts", [STRIDE, STRIDE + 'anim.feet "feet" {},'])
+@pytest.mark.parametrize("parts", [STRIDE, STRIDE + 'anim.feet "feet" {},', STRIDE + LOCK])
 @pytest.mark.parametrize("body, name, speed", [
     (KNIGHT, "Walking_A", 0.72), (KNIGHT, "Walking_B", 0.73), (KNIGHT, "Running_B", 2.1),
-    (LIBRARY, "Walk_Loop", 1.05)])
+    (LIBRARY, "Walk_Loop", 1.05), (LIBRARY, "Jog_Fwd_Loop", 5.9), (LIBRARY, "Sprint_Loop", 8.25)])
 def test_real_characters_feet_stay_put(serve, assets, body, name, speed, parts):
     check_extremes(Walker(serve, assets, body, f'clip "{name}"', parts), speed)
+
+
+def test_the_first_step_after_a_spawn_stays_put(serve, examples):
+    walker = Walker(serve, examples, MANNEQUIN, 'clip "walk"')
+    assert sliding(walker.walk("warped", [[0, 0, 2.1]] * 60), walker.planted(60), skipped=1) < 0.05
 
 
 def test_feet_stay_put_while_the_actor_turns_and_changes_speed(serve, examples):
@@ -129,8 +137,31 @@ def test_at_a_clips_own_velocity_only_its_own_sliding_is_taken_out(serve, exampl
     walker = Walker(serve, examples, MANNEQUIN, 'clip "walk"')
     plain, warped = (walker.walk(name, [[0, 0, 1.4]] * 150) for name in ("plain", "warped"))
     change = np.abs(plain - warped)[90:].max(axis=(0, 2))
-    # The walk's toe leaves the ground over three ticks, in which it moves with the body.
-    assert change[:HIPS].max() < 3 * 1.4 / 60 and change[HIPS:KNEE].max() < 0.02
+    assert change[:KNEE].max() < 0.02
+
+
+def test_a_lock_adds_nothing_to_a_gait_even_where_a_leg_cannot_reach(serve, examples):
+    velocities = [[0, 0, 0]] * 60 + [[0, 0, 2.1]] * 90
+    free, locked = (Walker(serve, examples, MANNEQUIN, 'clip "walk"', STRIDE + feet).walk(
+        "warped", velocities) for feet in ('anim.feet "feet" {},', LOCK))
+    assert np.abs(free - locked).max() < 1e-3
+
+
+@pytest.mark.parametrize("node, stride", [
+    ('clip "idle"', STRIDE), ('clip "walk"', 'anim.stride "stride" { weight = 0 },')])
+def test_a_lock_holds_the_feet_that_a_stride_does_not(serve, examples, node, stride):
+    alone, both = (Walker(serve, examples, MANNEQUIN, node, parts).walk("warped", [[0, 0, 1]] * 40)
+                   for parts in (LOCK, stride + LOCK))
+    assert np.abs(alone - both).max() < 1e-3
+
+
+def test_beside_a_mover_the_actual_velocity_counts_and_not_the_wanted(serve, examples):
+    mover = 'anim.mover "body" { velocity = "velocity", acceleration = 1 },'
+    walker = Walker(serve, examples, MANNEQUIN, 'clip "walk"', mover + LOCK + STRIDE)
+    points = walker.walk("warped", [heading(2, 40)] * 150, moves=False)
+    # 2 m in the 2 s that it accelerates for, and 1 m after that.
+    assert points[-1, HIPS, ::2] == near(heading(3, 40)[::2], 0.05)
+    assert sliding(points, walker.planted(150), skipped=1) < 0.05
 
 
 def test_nothing_pops_as_the_velocity_jumps_stops_and_reverses(serve, examples):
