@@ -29,6 +29,7 @@ typedef struct {
     const Value *inputs; /* by MoverInput */
     const int *outputs;  /* by MoverOutput: the param that it sets, or -1 */
     double smooth;       /* the seconds in which the body follows it up a step */
+    Vec3 forward;        /* of the model */
     int lag_cell;        /* which tells a pose stage how far the body is behind, or -1 */
 } Mover;
 

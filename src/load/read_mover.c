@@ -18,6 +18,7 @@ void read_mover(const TableReader *reader, Character *character)
                          READ_LIST(reader, "inputs", Value, item_value, &inputs),
                          READ_LIST(reader, "outputs", int, item_int, &outputs),
                          read_number(reader, "smooth"),
+                         read_vec3(reader, "forward"),
                          read_int(reader, "lag_cell")};
         assert(inputs == MOVER_INPUTS && outputs == MOVER_OUTPUTS);
         character->mover = mover;

@@ -187,7 +187,7 @@ static void step_together(Lane *const *lanes, int count, int64_t tick, Simd simd
     /* After a reload the pose eases from the old version's, which may have moved any joint. */
     Physics physics = *physics_of(lanes[0]->cosmetic);
     physics.moving = physics.groups;
-    PhysicsActor actors[LANES];
+    PhysicsActor actors[LANES] = {0};
     for (int i = 0; i < count; i++) {
         PoseInputs inputs = lanes[i]->now.inputs;
         inputs.joints = physics.joints;

@@ -182,7 +182,7 @@ static inline DVec3 approach(DVec3 from, DVec3 to, double most)
 
 static void turn(Motion *motion, DVec3 towards, double most)
 {
-    Vec3 facing = quat_rotate(motion->rotation, VEC3(0, 0, 1));
+    Vec3 facing = quat_rotate(motion->rotation, motion->actor->character->mover->forward);
     double sine = facing.z * towards.x - facing.x * towards.z;
     double cosine = facing.x * towards.x + facing.z * towards.z;
     if (fabs(sine) <= 1e-5 * cosine || (sine == 0 && cosine == 0))

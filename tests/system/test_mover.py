@@ -453,3 +453,14 @@ def test_mistakes_are_explained(animd, rig, tmp_path, settings, message):
 def test_an_actor_without_a_mover_cannot_be_launched(play):
     refusal = play("").client.refusal("actor.set", actor="hero", launch=[0, 1, 0])
     assert "character 'rig' has no mover" in refusal.message
+
+
+def test_a_model_that_faces_back_turns_its_front_to_the_velocity(serve, assets):
+    client = serve("""local anim = require "animd"
+      anim.character "vrm" { model = "vrm/Godette_vrm_v4.vrm",
+                             anim.mover "body" { velocity = { 1, 0, 0 }, turn_speed = 720 } }""",
+                   "--assets", assets).connect()
+    client.call("actor.spawn", character="vrm", name="hero")
+    client.step(30)
+    assert client.call("actor.get", actor="hero")["rotation"] == pytest.approx(
+        [0, -0.5 ** 0.5, 0, 0.5 ** 0.5], abs=1e-4)

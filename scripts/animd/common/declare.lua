@@ -15,7 +15,12 @@ local declare = {}
 ---@field needs? table<string, Declaration> Params that a ready-made part brings along.
 
 --- All that the script has declared; `open` until it has run to its end.
----@type { open: boolean, predicting?: boolean, characters: Declaration[], parts: Declaration[], world?: Declaration }
+---@class DeclaredScript
+---@field open boolean
+---@field predicting? boolean
+---@field characters Declaration[]
+---@field parts Declaration[]
+---@field world? Declaration
 declare.script = { open = true, characters = {}, parts = {} }
 
 --- The kinds of declaration that a character lists.

@@ -137,6 +137,7 @@ return function(scope, character, parts)
   mover.inputs = compile_inputs(scope, place, fields)
   mover.outputs = compile_outputs(scope, place, fields)
   mover.velocity_param = type(fields.velocity) == "string" and fields.velocity or nil
+  mover.forward = fields.turn_speed and scope.rig:avatar().forward
   mover.smooth = fields.smooth or SMOOTH
   -- Feet ease the pelvis over steps themselves.
   local eases = mover.smooth > 0 and mover.step > 0 and not parts.feet[1]
