@@ -118,7 +118,7 @@ def test_functions_that_give_values_and_conditions_only_read(play, place):
     ("world:spawn('rig', { nmae = 'x' })", "did you mean 'name'"),
     ("world:spawn('rig', { name = 'hero' })", "already"),
     ("for _ in pairs { [world] = 1, a = 1 } do end", "order would differ"),
-    ("return actor.velocity", "no field 'velocity'. There are: name, "),
+    ("return actor.momentum", "no field 'momentum'. There are: name, "),
     ("coroutine.wrap(print)", "coroutines are left out on purpose"),
     *[(f"world:raycast {{ origin = {{ 0, 0, 0 }}, direction = {{ 0, 0, 1 }}, time = {nan} }}",
        "time nan is") for nan in ("0 / 0", "-(0 / 0)")],

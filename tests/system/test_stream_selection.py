@@ -280,7 +280,7 @@ SPHERE = {"near": {"actor": "ann", "radius": 1}}
     ({**SPHERE, "tiers": [{"distance": 1, "rate": 1}] * 2}, "entry 2 of 'tiers': 'distance'"),
     ({**SPHERE, "tiers": [{"distance": n, "rate": n} for n in (1, 2)]}, "faster or finer"),
     ({**SPHERE, "tiers": [{"distance": n, "rate": 1} for n in range(5)]}, "at most 4"),
-    ({**SPHERE, "tiers": [{"distance": 1, "rate": 1}], "format": "json"}, "'packed' and 'raw'"),
+    ({**SPHERE, "tiers": [{"distance": 1, "rate": 1}], "format": "json"}, "'recipe' and 'raw'"),
     ({**SPHERE, "tiers": [{"distance": 1, "rate": 1}], "mixed_rates": False}, "'mixed_rates'"),
 ])
 def test_a_bad_choice_of_actors_is_refused(client, params, complaint):

@@ -123,6 +123,7 @@ def test_a_view_holds_its_actors_and_those_near_less_the_hidden(daemon, game, fo
 def test_a_player_may_call_only_what_gives_subscriptions_and_characters(daemon, game):
     player, before = player_of(daemon, actors=["ann"]), game.call("world.get")
     allowed = {"hello", "acknowledge", "subscribe", "unsubscribe", "subscription.update",
+               "world.levels",
                *(name for name in METHODS if name.startswith("character."))}
     assert {name for name, _ in TOUR} == set(METHODS)
     for name, params in TOUR:

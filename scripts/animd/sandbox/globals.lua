@@ -51,7 +51,8 @@ end
 ---@return string
 function globals.undefined(name)
   local advice = ADVICE[name]
-    or rawget(require "animd", name) and ("write anim.%s"):format(name)
+    or rawget(require "animd", name)
+      and ("write anim.%s, or put it in quotes if it is a name"):format(name)
     or "put it in quotes if it is a name, or else declare it above with `local`; "
       .. "what must last goes in actor.vars or world.vars"
   return ("there is no local or global '%s'; %s"):format(name, advice)
