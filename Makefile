@@ -8,7 +8,8 @@ JOBS   ?= $(shell nproc 2>/dev/null || echo 2)
 SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
 
 # Every compiler must round every operation alike, so these come after the user's flags.
-EXACT    = -ffp-contract=off -fno-fast-math -fno-math-errno
+# When gcc 12 pairs two conversions from double to float and back, it drops their rounding.
+EXACT    = -ffp-contract=off -fno-fast-math -fno-math-errno -fno-tree-slp-vectorize
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
            $(if $(WERROR),-Werror)
 PACKAGES = lua5.4 libuv libcjson cglm libwebsockets openssl
@@ -24,7 +25,7 @@ LIBS = $(LUA_LIBS) $(shell pkg-config --libs libuv libcjson libwebsockets openss
 # A file named *_wide.c is compiled once for each kernel set.
 MACHINE    := $(shell $(CC) -dumpmachine 2>/dev/null)
 KERNEL_SETS = scalar $(if $(filter x86_64%,$(MACHINE)),sse2 avx2) $(if $(filter aarch64%,$(MACHINE)),neon)
-WIDE_FLAGS_scalar = -DWIDE_SCALAR -fno-tree-vectorize -fno-tree-slp-vectorize $(NARROW_FLAGS)
+WIDE_FLAGS_scalar = -DWIDE_SCALAR -fno-tree-vectorize $(NARROW_FLAGS)
 WIDE_FLAGS_sse2   = -DWIDE_SSE2 -msse2 $(NARROW_FLAGS)
 WIDE_FLAGS_avx2   = -DWIDE_AVX2 -mavx2
 WIDE_FLAGS_avx512 = -DWIDE_AVX512 -mavx512f -mavx512dq

@@ -380,6 +380,10 @@ METHOD_ROWS = [
 LUA_ROWS = [
     lua_each("Actor.name Actor.character Actor.alive Actor.world Actor.root_motion",
              "local _ = { a.name, a.character, a.alive, a.world, a.root_motion }"),
+    lua_each("Actor.velocity Actor.grounded Actor.ground_normal",
+             "local _ = { a.velocity, a.grounded, a.ground_normal }", spawn("solid")),
+    lua_each("Actor.time_scale", "a.time_scale = a.time_scale / 2"),
+    lua("World.time_scale", "world.time_scale = world.time_scale / 2"),
     lua_each("Actor.params", "a.params.speed = a.params.speed + 1"),
     lua_each("Actor.vars", "a.vars.x = { i }"),
     lua("Actor.vars that grow", "me.vars.t = {} for i = 1, n do table.insert(me.vars.t, { i }) end",

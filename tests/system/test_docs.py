@@ -28,7 +28,6 @@ NOT_TYPED = {
     "make test": ".ci/run",
     "make BUILD=": "tools/checks.mk",  # for the sanitizers and the other compiler
     "make viewer": "clients/js/client.mk",  # `make test` bundles it too
-    "make wasm": "ports/wasm/wasm.mk",  # `make test` builds it too
     "make arena": "examples/arena/arena.mk",  # examples/arena/test plays a round
     "make bench": "tests/bench/run.py",
     "python3 tests/bench/viewers.py": "tests/bench/viewers.py",  # a benchmark of minutes
@@ -50,6 +49,9 @@ COVERED_ELSEWHERE = {
     ("protocol/binary.md", "repeat code(0) times"): "tests/system/wire_reference.py",
     ("protocol/binary.md", "coded = bits(1)"): "tests/system/wire_reference.py",
     ("protocol/binary.md", "factor   ="): "tests/system/wire_reference.py",
+    ("protocol/recipes.md", "if whole:"): "tests/system/recipe_reference.py",
+    ("protocol/recipes.md", "new_ops():"): "tests/system/recipe_reference.py",
+    ("protocol/recipes.md", "skip = flag"): "tests/system/recipe_reference.py",
     ("protocol/hair.md", "repeat S times"): "tests/system/hair_reference.py",
     ("protocol/hair.md", "for each strand"): "tests/system/hair_reference.py",
 }

@@ -25,7 +25,7 @@ INPUTS = [
                      "rotation": [0, 1, 0, 2], "params": {"speed": 0.3}, "vars": {"kept": DATA}}),
     ("actor.set", {"actor": "d", "params": {"mouth": 1, "kick": True}, "vars": {"pokes": 4},
                    "position": [0, 0, 1], "rotation": [0, 1, 0, 0], "teleport": True,
-                   "move": [0.1, 0, 0.2], "time_scale": 0.9}),
+                   "move": [0.1, 0, 0.2], "time_scale": 0.9, "launch": [0, 2, 0]}),
     ("actor.send", {"actor": "a", "name": "poke", "data": DATA}),
     ("actor.go", {"actor": "b", "state": "move", "layer": "base", "fade": 0.7, "time": 0.1,
                   "curve": "inertial", "restart": True}),
@@ -53,12 +53,13 @@ END = len(INPUTS) + 2
 
 @pytest.fixture(autouse=True)
 def world(tmp_path):
-    """The kept save's, with a sequence."""
+    """The kept save's, with a sequence and a mover."""
     global WORLD
     WORLD = tmp_path / "world.lua"
     (tmp_path / "hopper.glb").write_bytes((kept_save.FOLDER / "hopper.glb").read_bytes())
     WORLD.write_text((kept_save.FOLDER / "world.lua").read_text().replace(
-        'model = "hopper.glb",', 'model = "hopper.glb", anim.sequence "pause" { anim.wait(9) },'))
+        'model = "hopper.glb",',
+        'model = "hopper.glb", anim.mover "body" {}, anim.sequence "pause" { anim.wait(9) },'))
 
 
 @pytest.fixture(autouse=True)
