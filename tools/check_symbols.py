@@ -34,9 +34,10 @@ LOADING_IMPORTS = re.compile(PURE_IMPORTS.pattern + r"""
     | embedded_modules
     | cpu_timer_start | mutex_(un)?lock | process_run
 """, re.VERBOSE)
-# A signal handler can find its thread's budget in no other way, and worlds share equal clips.
+# A signal handler can find its thread's budget in no other way, and worlds share clips and levels.
 LOADING_GLOBALS = {("watchdog", "innermost"), ("watchdog", "has_timer"),
-                   ("shared_clips", "all"), ("shared_clips", "lock")}
+                   ("shared_clips", "all"), ("shared_clips", "lock"),
+                   ("shared_trees", "all"), ("shared_trees", "lock")}
 WRITABLE_SECTION = re.compile(r"\.t?bss.*|\.t?data(?!\.rel\.ro).*|\*COM\*")
 UNDEFINED = "*UND*"
 

@@ -92,8 +92,8 @@ system-tests:
 
 CODE_FOLDERS = $(wildcard src include scripts protocol clients tests tools examples packaging ports)
 files_named  = $(sort $(shell find $(CODE_FOLDERS) -name node_modules -prune -o -name '$(1)' -print))
-PURE_FOLDERS = base math mover pose rig retarget graph physics hair character world history hits step save \
-               rollback
+PURE_FOLDERS = base math level mover pose rig retarget graph physics hair character world history \
+               hits step save rollback
 LOAD_FOLDERS = io model gltf pack asset derive wire compiled playback script load
 STRICT       = WERROR=1 CFLAGS=-O2
 

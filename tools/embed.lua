@@ -14,8 +14,8 @@ end
 ---@return boolean
 local function would_merge(before, after)
   local pair = before.text:sub(-1) .. after.text:sub(1, 1)
-  return pair:find("^[%w_][%w_]") or pair:find("^%.[%d.]") or pair == "--" or pair == "[["
-    or pair == ">=" or (before.kind == "number" and pair:find("^.%."))
+  return (pair:find("^[%w_][%w_]") or pair:find("^%.[%d.]")) ~= nil or pair == "--" or pair == "[["
+    or pair == ">=" or (before.kind == "number" and pair:sub(2) == ".")
 end
 
 --- Every token stays on its line, so errors name the same places.

@@ -58,8 +58,9 @@ void exported_vars_save(void *script, Actor *actor, ExportedVars *vars)
     SaveJob job = {.actor = actor, .vars = vars};
     script_run_or_log(script, save_vars, &job);
     const MetTable *met = job.met.items;
-    if (met)
-        qsort(job.met.items, (size_t)job.met.count, sizeof *met, compare_serials);
+    if (!met)
+        return;
+    qsort(job.met.items, (size_t)job.met.count, sizeof *met, compare_serials);
     for (int i = 0, rank = 0; i < job.met.count; i++) {
         rank += i && met[i].serial != met[i - 1].serial;
         vars->tables.items[met[i].index] |= (uint32_t)rank << 1;

@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "sim/guard.h"
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
 void *__real_malloc(size_t size);
 void *__real_realloc(void *memory, size_t size);
 void __real_free(void *memory);
@@ -32,7 +32,7 @@ _Noreturn void __wrap___assert_fail(const char *condition, const char *file, uns
  * script is given. */
 FILE *__wrap_stdin, *__wrap_stdout, *__wrap_stderr;
 #endif
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 /* Even Lua's requests end the world if they fail. To go on would give other results than a machine
  * with more memory does. */

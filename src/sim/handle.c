@@ -5,10 +5,10 @@
 
 enum { DEFAULT_INSTRUCTIONS = 100000000 };
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): see sim/c_library.c */
+/* NOLINTBEGIN(bugprone-reserved-identifier): see sim/c_library.c */
 void *__real_realloc(void *memory, size_t size);
 void __real_free(void *memory);
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 static void *allocate_by_default(void *user, void *block, size_t old_size, size_t size)
 {

@@ -126,9 +126,10 @@ function sources.find(scope, place, name, fields)
   if fields.from then
     source, problem = native.open_model(path)
   end
-  if not scope.rig.path then
-    check.fail(place, nil, "the character has no `model` to play it on")
-  elseif not source then
+  if not (scope.rig.path and path) then
+    error(check.message(place, nil, "the character has no `model` to play it on"), 0)
+  end
+  if not source then
     error(check.message(place, "from", "%s", problem), 0)
   end
   local index = find_clip(place, source, name, path)

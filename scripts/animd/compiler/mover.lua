@@ -108,7 +108,7 @@ end
 ---@param place Declaration
 ---@return integer cell
 local function add_lag_stage(scope, character, place)
-  local root = scope.rig.model.root_joint
+  local root = assert(scope.rig.model.root_joint)
   table.insert(scope.params.cells, 0)
   scope.rig:keep_node(root)
   local cell = #scope.params.cells - 1

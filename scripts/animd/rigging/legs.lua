@@ -61,7 +61,7 @@ function legs.pelvis(scope, place, chains, written, or_else)
   if not common or not joints.path(scope, pelvis, common) then
     check.fail(place, "pelvis", "its pelvis must be a joint above all the legs%s", or_else)
   end
-  return pelvis
+  return pelvis --[[@as integer]]
 end
 
 return legs
