@@ -21,7 +21,8 @@ $(JS_CLIENT): $(NPM_INSTALLED) clients/js/tsconfig.json $(shell find clients/js/
 	    [ -f $$file ] || echo 'export default "";' > $$file; done
 	@touch $@
 
-$(VIEWER_BUNDLE): $(JS_CLIENT) clients/viewer/bundle.js $(shell find clients/viewer/src)
+$(VIEWER_BUNDLE): $(JS_CLIENT) clients/viewer/bundle.js $(shell find clients/viewer/src) \
+                  $(wildcard clients/js/dist/wasm/recipes_binary.js)
 	@echo "BUNDLE clients/viewer"
 	@node clients/viewer/bundle.js
 	@touch $@
@@ -41,8 +42,8 @@ viewer-if-possible:
 # For example: make js-tests JS_TESTS=clients/js/test/timeline.test.js
 js-tests:
 	@tools/setup.sh build viewer browser arena
-	+@$(SUBMAKE) viewer-page
 	+@$(SUBMAKE) wasm
+	+@$(SUBMAKE) viewer-page
 	+@$(SUBMAKE) all arena-files
 	ANIMD=$(abspath $(BUILD)/animd) node --test --test-reporter=spec $(JS_TESTS)
 

@@ -115,7 +115,7 @@ static void copy_state(Actor *to, const Actor *from, int64_t ticks)
     const Character *character = from->character;
     ACTOR_FIELDS(COPY_FIELD)
     ACTOR_PARTS(COPY_PART)
-    graph_adopt_poses(&to->run, NULL, 0, from->run.pool);
+    graph_adopt_poses(&to->run, to->ops, 0, from->run.pool);
     GraphState *graph = to->run.state;
     for (int i = 0; i < MIN(graph->trace_count, MAX_TRACE_ENTRIES); i++)
         graph->trace[i].tick += ticks;
