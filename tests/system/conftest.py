@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 THREADED = ("access", "determinism", "fleet", "hair_device", "hair_stream", "log",
             "observability", "reload", "saves", "server", "slow_link", "stream", "views",
             "vmc", "web", "worlds")
-RANDOM = ("continuity", "gltf_faults", "graph_property", "soak")
+RANDOM = ("continuity", "gltf_faults", "graph_property", "mover_random", "soak")
 # These are not tools that set-up installs.
 OPTIONAL = ("ANIMD_TEST_ASSETS", "make test-arm64", "make test-windows")
 
