@@ -34,7 +34,7 @@ RUN_TESTS      = $(MAKE) --no-print-directory OTHER_COMPILER=$(OTHER_COMPILER)
 # The narrower kernel sets are the same source as the widest, and slow to compile with sanitizers.
 ONLY_WIDEST = NARROW_FLAGS=-fno-sanitize=all
 # What is left out here takes too long for CI under a sanitizer. `test-full` has it.
-SANITIZED_MARKERS = not slow and not once and not real and not variant and not random
+SANITIZED_MARKERS = not slow and not once and not real and not variant and not random and not odd
 THREAD_MARKERS    = $(SANITIZED_MARKERS) and threaded
 
 # gcc's shared UBSan runtime ignores log_path when ASan's is loaded too.

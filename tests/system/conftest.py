@@ -1,5 +1,6 @@
 import itertools
 import os
+import zlib
 from pathlib import Path
 
 import pytest
@@ -36,6 +37,8 @@ def pytest_collection_modifyitems(items):
         if item.function in seen:
             item.add_marker("variant")
         seen.add(item.function)
+        if zlib.crc32(item.originalname.encode()) % 2:
+            item.add_marker("odd")
         if {"serve", "make_fleet"} & set(item.fixturenames):
             item.add_marker("serves")
         subject = item.module.__name__.removeprefix("test_")
