@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 
-enum { MAX_COMPARED_LENGTH = 64, MAX_LIST_LENGTH = 312 };
+enum { MAX_COMPARED_LENGTH = 64, MAX_LIST_LENGTH = 400 };
 
 Names names_build(Arena *arena, const char *const *items, int count)
 {
