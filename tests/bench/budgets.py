@@ -28,7 +28,7 @@ MATCHES = {"match, inputs on time": Match(viewers=0, late=False, ticks=100),
 
 def workloads(folder: Path, knight: Path | None) -> dict[str, Workload]:
     springs_rig.write_model(folder)
-    chosen = {"springs": Workload(springs_rig.write_script(folder, 60), folder, "hairy", 8, 30)}
+    chosen = {"springs": Workload(springs_rig.write_script(folder, 60), folder, "hairy", 8, 150)}
     chosen["movers, unwatched"] = Workload(HERE / "movers.lua", HERE.parents[1] / "examples",
                                            "walker", ACTORS, 60, flags=("--unwatched",))
     if not knight:
