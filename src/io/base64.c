@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/json_write.h"
 #include "base/memory.h"
 
 static const char DIGITS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -39,4 +40,12 @@ bool base64_decode(Arena *arena, const char *text, Bytes *data, Error *err)
     }
     *data = (Bytes){start, length / 4 * 3 + length % 4 * 3 / 4};
     return true;
+}
+
+void json_base64(Buffer *out, const char *key, Bytes data)
+{
+    json_key(out, key);
+    buffer_add_byte(out, '"');
+    base64_encode(out, data);
+    buffer_add_byte(out, '"');
 }

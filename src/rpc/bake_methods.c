@@ -21,10 +21,7 @@ static void write_result(Call *call, const Character *character, float error, Ca
         return;
     }
     json_verbatim(out, "manifest", buffer_bytes(&texture.manifest));
-    json_key(out, "image");
-    buffer_add_byte(out, '"');
-    base64_encode(out, buffer_bytes(&texture.image));
-    buffer_add_byte(out, '"');
+    json_base64(out, "image", buffer_bytes(&texture.image));
     palette_texture_free(&texture);
 }
 

@@ -27,10 +27,7 @@ HANDLER(character_compiled)
     compiled_character_write(character, (size_t)offset, PIECE_SIZE, &piece);
     json_text(call->result, "hash", hash);
     json_integer(call->result, "size", (int64_t)size);
-    json_key(call->result, "data");
-    buffer_add_byte(call->result, '"');
-    base64_encode(call->result, buffer_bytes(&piece));
-    buffer_add_byte(call->result, '"');
+    json_base64(call->result, "data", buffer_bytes(&piece));
     buffer_free(&piece);
     return true;
 }

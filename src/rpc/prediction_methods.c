@@ -13,14 +13,6 @@
 /* As base64, a piece fits in a message of NATS. */
 enum { FILE_PIECE_SIZE = 512 << 10 };
 
-static void write_base64(Buffer *out, const char *key, Bytes bytes)
-{
-    Buffer text = {0};
-    base64_encode(&text, bytes);
-    json_text(out, key, buffer_text(&text));
-    buffer_free(&text);
-}
-
 static void write_hash(Call *call, const char *key, uint64_t hash)
 {
     json_text(call->result, key, arena_format(call->scratch, "%016" PRIx64, hash));
@@ -47,7 +39,7 @@ static bool write_state(Call *call, Buffer *state)
 {
     bool fits = state->size <= MAX_REPLY / 2;
     if (fits)
-        write_base64(call->result, "state", buffer_bytes(state));
+        json_base64(call->result, "state", buffer_bytes(state));
     else
         call->code = RPC_WRONG_STATE;
     buffer_free(state);
@@ -164,9 +156,9 @@ static bool write_piece(Call *call)
         return FAIL(&call->err, "argument 'offset' is outside the file");
     size_t offset = given ? (size_t)*given : 0;
     json_integer(call->result, "size", (int64_t)entry.bytes.size);
-    write_base64(call->result, "data",
-                 (Bytes){offset ? entry.bytes.data + offset : entry.bytes.data,
-                         MIN(entry.bytes.size - offset, (size_t)FILE_PIECE_SIZE)});
+    json_base64(call->result, "data",
+                (Bytes){offset ? entry.bytes.data + offset : entry.bytes.data,
+                        MIN(entry.bytes.size - offset, (size_t)FILE_PIECE_SIZE)});
     return true;
 }
 
