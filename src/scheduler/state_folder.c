@@ -43,6 +43,7 @@ struct SaveJob {
     WorldRunner *runner; /* these two are NULL for a removal */
     SaveWriter *writer;
     SaveResult result;
+    bool is_refused; /* because the daemon is stopping */
     JobLock done;
     atomic_int references;
 };
@@ -206,10 +207,12 @@ static void release(SaveJob *save_job)
     free(save_job);
 }
 
-/* A failure is logged once, however often the save is tried again. */
-static void note_result(WorldRunner *runner, const SaveWriter *writer, const SaveResult *result)
+/* A failure is logged once, however often the save is tried again. A refusal is not logged, since
+ * the shutdown then saves the world itself. */
+static void note_result(WorldRunner *runner, const SaveWriter *writer, const SaveResult *result,
+                        bool is_refused)
 {
-    if (result->failed != runner->saves.is_failing)
+    if (result->failed != runner->saves.is_failing && !is_refused)
         log_for_world(runner->session->name, result->failed ? LOG_ERROR : LOG_INFO,
                       result->failed ? result->error.message : "is being saved again");
     runner->saves.retry_at = clock_now() + RETRY_DELAY + RETRY_DELAY_PER_BYTE * result->size;
@@ -229,7 +232,7 @@ static void run_cleanup(Job *job)
         return;
     assert(runner->saves.under_way > 0);
     runner->saves.under_way--;
-    note_result(runner, save_job->writer, &save_job->result);
+    note_result(runner, save_job->writer, &save_job->result, save_job->is_refused);
     save_writer_free(save_job->writer);
     job_lock_leave(&runner->lock);
     runner_release(runner);
@@ -260,6 +263,7 @@ static void run_refusal(Job *job)
 {
     SaveJob *save_job = CONTAINER_OF(job, SaveJob, waiter.job);
     save_job->result = (SaveResult){true, {"the daemon is stopping"}, 0};
+    save_job->is_refused = true;
     if (!save_job->writer) {
         log_file_remove(save_job->log_file, &save_job->result.error);
         log_file_close(save_job->log_file);
